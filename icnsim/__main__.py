@@ -1,0 +1,3 @@
+from icnsim.cli import main
+
+main()

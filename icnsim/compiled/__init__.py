@@ -1,0 +1,21 @@
+"""Everything that touches Numba: options, cache, objects made of arrays, and calls by address."""
+
+from icnsim.compiled.calls import ask, ask_python, tell, tell_python
+from icnsim.compiled.jit import address_of, compiled, native
+from icnsim.compiled.tables import Record, Tables, number, part, record, table
+
+__all__ = [
+    "Record",
+    "Tables",
+    "address_of",
+    "ask",
+    "ask_python",
+    "compiled",
+    "native",
+    "number",
+    "part",
+    "record",
+    "table",
+    "tell",
+    "tell_python",
+]

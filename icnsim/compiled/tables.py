@@ -1,0 +1,222 @@
+"""Objects made of numbers and arrays, which Python and compiled code share.
+
+Compiled code sees such an object as one address, so passing it costs nothing, however many
+tables it has. At that address lies a row of 8-byte words: each number, and each table's address
+and shape. Python may replace a table whenever no compiled function holds one of its rows.
+"""
+
+import inspect
+from functools import cache
+from typing import Any, ClassVar, TypeAlias, TypeVar
+
+import numba
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils, imputils
+from numba.core.typing import templates
+from numba.extending import NativeValue, lower_builtin, models, register_model, unbox
+from numpy.typing import DTypeLike
+
+from icnsim.compiled.jit import SCALARS, compiled
+
+T = TypeVar("T")
+Record: TypeAlias = Any  # One row of a table, whose columns read as attributes in compiled code.
+WORD = ir.IntType(64)
+
+
+def record(**columns: DTypeLike) -> np.dtype:
+    """The type of a table's rows."""
+    return np.dtype(list(columns.items()), align=True)
+
+
+class Field:
+    """Where an attribute lies among its object's words, and what compiled code sees there."""
+
+    name: str
+    width = 1
+    numba_type: Any
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self.name = name
+
+    def words(self, owner: "Tables") -> np.ndarray:
+        start = owner.offsets[self.name]
+        return owner.words[start : start + self.width]
+
+    def load(self, context: Any, builder: Any, word: Any) -> Any:
+        return context.unpack_value(builder, self.numba_type, self.cast(context, builder, word))
+
+    def cast(self, context: Any, builder: Any, word: Any) -> Any:
+        return builder.bitcast(word, context.get_data_type(self.numba_type).as_pointer())
+
+
+class Number(Field):
+    def __init__(self, kind: type) -> None:
+        self.dtype, self.numba_type = np.dtype(kind), SCALARS[kind]
+
+    def __get__(self, owner: "Tables", _: type) -> Any:
+        return self if owner is None else self.words(owner).view(self.dtype).item(0)
+
+    def __set__(self, owner: "Tables", value: Any) -> None:
+        self.words(owner).view(self.dtype)[0] = value
+
+
+class Part(Field):
+    def __init__(self, kind: type["Tables"]) -> None:
+        self.numba_type = kind.numba_type()
+
+    def __set__(self, owner: "Tables", value: "Tables") -> None:
+        vars(owner)[self.name] = value
+        self.words(owner)[0] = value.address
+
+
+class Table(Field):
+    def __init__(self, dtype: DTypeLike, ndim: int, per: str | None) -> None:
+        self.dtype, self.ndim, self.per, self.width = np.dtype(dtype), ndim, per, 1 + ndim
+        self.numba_type = types.Array(numba.from_dtype(self.dtype), ndim, "C")
+
+    def __set__(self, owner: "Tables", value: Any) -> None:
+        array = vars(owner)[self.name] = np.ascontiguousarray(value, self.dtype)
+        self.words(owner)[:] = array.ctypes.data, *array.shape
+
+    def load(self, context: Any, builder: Any, word: Any) -> Any:
+        address, *shape = (builder.load(builder.gep(word, [WORD(i)])) for i in range(self.width))
+        strides = [WORD(self.dtype.itemsize)]
+        for length in reversed(shape[1:]):
+            strides.insert(0, builder.mul(strides[0], length))
+        array = context.make_array(self.numba_type)(context, builder)
+        data = builder.inttoptr(address, array.data.type)
+        context.populate_array(
+            array, data=data, shape=shape, strides=strides, itemsize=strides[-1], meminfo=None
+        )
+        return array._getvalue()
+
+
+def number(kind: type[T]) -> T:
+    """Declare an `int`, `float` or `bool` attribute, which starts at zero."""
+    return Number(kind)  # type: ignore[return-value]
+
+
+def part(kind: type[T]) -> T:
+    """Declare an attribute that holds another `Tables` object."""
+    return Part(kind)  # type: ignore[arg-type,return-value]
+
+
+def table(dtype: DTypeLike, ndim: int = 1, per: str | None = None) -> Any:
+    """Declare an array attribute. `resize(per, n)` gives it a zeroed row for each of n things."""
+    return Table(dtype, ndim, per)
+
+
+class Tables:
+    """Base of classes whose fields, and whose methods, compiled code can use."""
+
+    fields: ClassVar[dict[str, Field]]
+    offsets: ClassVar[dict[str, int]]
+
+    def __init_subclass__(cls) -> None:
+        cls.fields = dict(inspect.getmembers(cls, lambda member: isinstance(member, Field)))
+        ends = np.cumsum([0, *(field.width for field in cls.fields.values())]).tolist()
+        cls.offsets = dict(zip(cls.fields, ends, strict=False))
+        for name, _ in inspect.getmembers(cls, inspect.isfunction):
+            _lower_method(name)
+
+    def __init__(self) -> None:
+        self.words = np.zeros(sum(field.width for field in self.fields.values()), np.int64)
+        self.address = self.words.ctypes.data
+        for name, field in self.fields.items():
+            if isinstance(field, Table):
+                setattr(self, name, np.zeros((0,) * field.ndim, field.dtype))
+
+    @classmethod
+    def numba_type(cls) -> Any:
+        return TablesType(cls)
+
+    def tables_per(self, thing: str) -> list[Table]:
+        return [f for f in self.fields.values() if isinstance(f, Table) and f.per == thing]
+
+    def resize(self, thing: str, rows: int) -> None:
+        """Lengthen each table that has a row per `thing`."""
+        for field in self.tables_per(thing):
+            old = getattr(self, field.name)
+            new = np.zeros((rows, *old.shape[1:]), field.dtype)
+            new[: len(old)] = old
+            setattr(self, field.name, new)
+
+
+# The rest teaches Numba about `Tables`, through its low-level extension API.
+
+
+class TablesType(types.Type):
+    def __init__(self, owner: type[Tables]) -> None:
+        self.owner = owner
+        super().__init__(f"{owner.__module__}.{owner.__qualname__}")
+
+    @property
+    def key(self) -> type[Tables]:
+        return self.owner
+
+    def method(self, name: str) -> Any:
+        return types.Dispatcher(compiled(getattr(self.owner, name)))
+
+    def word(self, builder: Any, address: Any, name: str) -> Any:
+        words = builder.inttoptr(address, WORD.as_pointer())
+        return builder.gep(words, [WORD(self.owner.offsets[name])])
+
+
+@register_model(TablesType)
+class _Model(models.PrimitiveModel):
+    def __init__(self, manager: Any, kind: TablesType) -> None:
+        super().__init__(manager, kind, WORD)
+
+
+@unbox(TablesType)
+def _unbox(kind: TablesType, instance: Any, c: Any) -> Any:
+    address = c.pyapi.object_getattr_string(instance, "address")
+    value = c.pyapi.long_as_longlong(address)
+    c.pyapi.decref(address)
+    return NativeValue(value, is_error=cgutils.is_not_null(c.builder, c.pyapi.err_occurred()))
+
+
+@templates.infer_getattr
+class _Attributes(templates.AttributeTemplate):
+    key = TablesType
+
+    def generic_resolve(self, kind: TablesType, name: str) -> Any:
+        if name in kind.owner.fields:
+            return kind.owner.fields[name].numba_type
+        if not inspect.isfunction(getattr(kind.owner, name, None)):
+            return None
+
+        class Method(templates.AbstractTemplate):
+            key = (TablesType, name)
+
+            def generic(self, args: tuple[Any, ...], kws: dict[str, Any]) -> Any:
+                return kind.method(name).get_call_type(self.context, (kind, *args), kws).as_method()
+
+        return types.BoundFunction(Method, kind)
+
+
+@cache
+def _lower_method(name: str) -> None:
+    @lower_builtin((TablesType, name), TablesType, types.VarArg(types.Any))
+    def call(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        function = context.get_function(signature.args[0].method(name), signature)
+        context.add_linking_libs(getattr(function, "libs", ()))
+        return function(builder, args)
+
+
+@imputils.lower_getattr_generic(TablesType)
+def _get(context: Any, builder: Any, kind: TablesType, address: Any, name: str) -> Any:
+    return kind.owner.fields[name].load(context, builder, kind.word(builder, address, name))
+
+
+@imputils.lower_setattr_generic(TablesType)
+def _set(context: Any, builder: Any, signature: Any, args: Any, name: str) -> None:
+    kind, given = signature.args
+    field = kind.owner.fields[name]
+    if not isinstance(field, Number):
+        raise numba.TypingError(f"compiled code cannot replace {name!r}, only change its items")
+    value = context.cast(builder, args[1], given, field.numba_type)
+    word = field.cast(context, builder, kind.word(builder, args[0], name))
+    context.pack_value(builder, field.numba_type, value, word)

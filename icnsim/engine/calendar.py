@@ -1,0 +1,70 @@
+"""Packets, and the binary heap that orders them by time and then by when they were sent."""
+
+from typing import Any
+
+from icnsim.compiled import Record, compiled
+from icnsim.engine.state import State
+
+
+@compiled
+def precedes(time: float, order: int, other: Record) -> bool:
+    return (time < other.time) | ((time == other.time) & (order < other.order))
+
+
+@compiled
+def push(heap: Any, size: int, time: float, order: int, item: int) -> None:
+    """Add to a heap whose first `size` rows are in use."""
+    hole = size
+    while hole > 0 and precedes(time, order, heap[(hole - 1) >> 1]):
+        heap[hole] = heap[(hole - 1) >> 1]
+        hole = (hole - 1) >> 1
+    event = heap[hole]
+    event.time, event.order, event.item = time, order, item
+
+
+@compiled
+def pop(heap: Any, size: int) -> int:
+    """Take the earliest item from a heap of `size` rows."""
+    item, last = heap[0].item, heap[size - 1]
+    hole, child = 0, 1
+    while child < size - 1:
+        child += precedes(heap[child + 1].time, heap[child + 1].order, heap[child])
+        if not precedes(heap[child].time, heap[child].order, last):
+            break
+        heap[hole] = heap[child]
+        hole, child = child, 2 * child + 1
+    heap[hole] = last
+    return item
+
+
+@compiled
+def schedule(net: State, packet: int, time: float) -> None:
+    push(net.calendar, net.scheduled, time, net.order, packet)
+    net.scheduled += 1
+    net.order += 1
+
+
+@compiled
+def take_next(net: State) -> int:
+    net.scheduled -= 1
+    return pop(net.calendar, net.scheduled + 1)
+
+
+@compiled
+def new_packet(net: State) -> int:
+    net.packets_used += 1
+    return net.spare_packets[net.packets_used - 1]
+
+
+@compiled
+def free_packet(net: State, packet: int) -> None:
+    net.packets_used -= 1
+    net.spare_packets[net.packets_used] = packet
+
+
+@compiled
+def set_timer(net: State, kind: int, node: int, subject: int, request: int, time: float) -> None:
+    packet = new_packet(net)
+    timer = net.packets[packet]
+    timer.kind, timer.node, timer.face, timer.request = kind, node, subject, request
+    schedule(net, packet, time)

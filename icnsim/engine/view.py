@@ -1,0 +1,86 @@
+"""A router as Python sees it: for looking at a run, and for policies written in Python."""
+
+from collections.abc import Hashable, Iterator
+from contextlib import contextmanager
+from math import isnan
+from typing import TYPE_CHECKING, Any
+
+from icnsim.compiled import native
+from icnsim.engine.entries import acquire, find, release
+from icnsim.engine.state import LOCAL, NONE
+
+if TYPE_CHECKING:
+    from icnsim.engine.network import Network
+
+
+class Router:
+    """Read-only. Contents are their ids as text, and neighbours are nodes of the graph."""
+
+    def __init__(self, network: "Network", node: int) -> None:
+        self._network, self._net, self._node = network, network.net, node
+        self._workload = network.workload
+        self.name: Hashable = network.names[node]
+        self.capacity = int(self._net.nodes["capacity"][node])
+        peers = self._net.faces["peer"]
+        self._faces = {network.names[peers[face]]: face for face in network.faces_of(node)}
+        self.neighbours: list[Hashable] = list(self._faces)
+
+    @property
+    def now_s(self) -> float:
+        return max(self._net.now, self._network.env.now)
+
+    @property
+    def cache(self) -> list[str]:
+        """The cached contents, sorted by id."""
+        entries, ids = self._net.entries, self._workload.ids
+        cached = entries["content"][entries["cached"] & (entries["node"] == self._node)]
+        return sorted(ids[content] for content in cached)
+
+    @property
+    def pit(self) -> dict[str, list[Hashable]]:
+        """For each pending content, who waits: neighbours, and this router for each client."""
+        net, waiting = self._net, dict[str, list[Hashable]]()
+        pits = net.pits[self._network.open_pits()]
+        for pit in pits[net.entries["node"][pits["entry"]] == self._node]:
+            waiter = pit["first"]
+            while waiter != NONE:
+                content, face, waiter = net.packets[["content", "face", "next"]][waiter]
+                who = self.name if face == LOCAL else self._network.names[net.faces["peer"][face]]
+                waiting.setdefault(self._workload.ids[content], []).append(who)
+        return waiting
+
+    def features(self, content: Hashable) -> dict[str, Any]:
+        row, contents = self._workload.row(content), self._workload.contents
+        return {name: contents[row, name] for name in self._workload.features}
+
+    def size_bytes(self, content: Hashable) -> int:
+        """Of the copy that is cached, or else as last requested."""
+        with self._entry(content) as entry:
+            return int(self._net.entries["size"][entry])
+
+    def q_values(self, content: Hashable) -> dict[Hashable, float]:
+        """The estimated time in ms to fetch the content through each neighbour."""
+        policy: Any = self._network.policies["forwarding"][self._node]
+        q_value = native(type(policy).q_value, type(policy))
+        with self._entry(content) as entry:
+            faces = self._faces.items()
+            return {name: 1000 * q_value(policy, self._net, entry, face) for name, face in faces}
+
+    def delay_ms(self, content: Hashable) -> float | None:
+        """How long the last fetch took, if the router remembers one.
+
+        Delays are measured when some policy learns, or is written in Python.
+        """
+        entry = native(find)(self._net, self._node, self._workload.row(content))
+        if entry == NONE or not self._net.measures:
+            return None
+        delay = float(self._net.costs["delay"][entry])
+        return None if isnan(delay) else 1000 * delay
+
+    @contextmanager
+    def _entry(self, content: Hashable) -> Iterator[int]:
+        entry = native(acquire)(self._net, self._node, self._workload.row(content))
+        try:
+            yield entry
+        finally:
+            native(release)(self._net, entry)

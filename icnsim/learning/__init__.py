@@ -1,0 +1,1 @@
+"""Flax networks and Optax updates, for routers and control tasks alike."""

@@ -1,0 +1,1 @@
+"""Forwarding, admission and eviction, and the schemes that combine them."""

@@ -1,0 +1,73 @@
+"""A heap of each router's cached contents, for policies that evict the lowest score."""
+
+import numpy as np
+
+from icnsim.compiled import Record, number, record, table
+from icnsim.engine.policy import CompiledEviction
+from icnsim.engine.state import State
+
+
+class Scored(CompiledEviction):
+    """The lowest score leaves; among equals, the one that got its score first.
+
+    A subclass defines `score`, and calls `rescore` when that changes for a cached entry.
+    """
+
+    heap = table(record(score="f8", order="i8", entry="i8"), per="slot")
+    places = table(np.int32, per="entry")
+    scored = number(int)
+
+    def score(self, net: State, entry: int) -> float:
+        raise NotImplementedError
+
+    def lowest(self, net: State, entry: int) -> Record:
+        """The heap's top at the entry's router."""
+        return self.heap[net.nodes[net.entries[entry].node].first_slot]
+
+    def choose_victim(self, net: State, newcomer: int) -> int:
+        return self.lowest(net, newcomer).entry
+
+    def on_insert(self, net: State, entry: int) -> None:
+        router = net.nodes[net.entries[entry].node]
+        self.scored += 1
+        score = self.score(net, entry)
+        self.settle(router, router.residents + 1, router.residents, score, self.scored, entry)
+
+    def rescore(self, net: State, entry: int) -> None:
+        router = net.nodes[net.entries[entry].node]
+        self.scored += 1
+        score = self.score(net, entry)
+        self.settle(router, router.residents, self.places[entry], score, self.scored, entry)
+
+    def on_remove(self, net: State, entry: int) -> None:
+        router = net.nodes[net.entries[entry].node]
+        last = self.heap[router.first_slot + router.residents]
+        if last.entry != entry:
+            hole = self.places[entry]
+            self.settle(router, router.residents, hole, last.score, last.order, last.entry)
+
+    def settle(
+        self, router: Record, size: int, hole: int, score: float, order: int, entry: int
+    ) -> None:
+        """Fill a hole in a heap of `size` rows, moving it up or down to where `score` belongs."""
+        heap = self.heap[router.first_slot : router.first_slot + size]
+        while hole > 0 and not self.is_below(heap[(hole - 1) >> 1], score, order):
+            hole = self.move(heap[(hole - 1) >> 1], heap[hole], hole)
+        while 2 * hole + 1 < size:
+            child = 2 * hole + 1
+            if child + 1 < size:
+                child += self.is_below(heap[child + 1], heap[child].score, heap[child].order)
+            if not self.is_below(heap[child], score, order):
+                break
+            hole = self.move(heap[child], heap[hole], hole)
+        slot = heap[hole]
+        slot.score, slot.order, slot.entry, self.places[entry] = score, order, entry, hole
+
+    def is_below(self, slot: Record, score: float, order: int) -> bool:
+        return (slot.score < score) | ((slot.score == score) & (slot.order < order))
+
+    def move(self, slot: Record, hole: Record, place: int) -> int:
+        """Move a slot's content into the hole at `place`, and return the place that it left."""
+        left, self.places[slot.entry] = self.places[slot.entry], place
+        hole.score, hole.order, hole.entry = slot.score, slot.order, slot.entry
+        return left

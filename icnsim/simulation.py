@@ -1,0 +1,189 @@
+"""One run: a topology, a workload and a scheme on a SimPy environment."""
+
+import time
+from collections import Counter
+from collections.abc import Callable, Hashable
+from importlib.metadata import version
+from typing import Any
+
+import simpy
+from pydantic_core import to_jsonable_python
+
+from icnsim.analysis.collect import collect
+from icnsim.analysis.result import Result
+from icnsim.compiled.jit import Stopwatch
+from icnsim.engine.drivers import Burst, Driver, Process, Processes
+from icnsim.engine.network import Network
+from icnsim.engine.view import Router
+from icnsim.errors import InputError
+from icnsim.names import validate
+from icnsim.policies.schemes import assign, main_scheme
+from icnsim.settings import Outage, Settings
+from icnsim.topology import TopologySource, load_topology
+from icnsim.topology.prepare import prepare
+from icnsim.workload import WorkloadSource, load_workload
+
+DRIVERS: dict[Any, type[Driver]] = {"burst": Burst, "processes": Processes}
+PROGRESS_STEPS = 200
+
+
+class Simulation:
+    """Takes the options of `Settings`. Add your own processes to `env`, whose time is seconds."""
+
+    def __init__(self, topology: TopologySource, workload: WorkloadSource, **options: Any) -> None:
+        self.settings = settings = validate(Settings, options, "simulation")
+        self._scheme = main_scheme(settings)
+        self.graph = prepare(load_topology(topology), settings)
+        self.workload = load_workload(
+            workload, seed=settings.seed, features=settings.features, format=settings.format
+        )
+        self.network = network = Network(self.graph, self.workload, settings)
+        self.env: simpy.Environment = network.env
+        self._policies = assign(network, settings)
+        network.install(self._policies)
+        self._driver = DRIVERS.get(settings.engine, settings.engine)(network)  # type: ignore[operator]
+        self._cpu_s = self._wall_s = 0.0
+        self._outages: Counter[frozenset[int]] = Counter()
+        self._preload()
+        for outage in settings.outages:
+            self._subject(outage.node, outage.peer)
+            self.env.process(self._outage(outage))
+
+    @property
+    def done(self) -> simpy.Event:
+        """Happens when every request has ended and the network has drained."""
+        return self._driver.done
+
+    @property
+    def requests_made(self) -> int:
+        return self.network.net.issued
+
+    def after_requests(self, count: int) -> simpy.Event:
+        """An event that happens once `count` more requests have been made."""
+        return self.network.source.after_requests(count)
+
+    def router(self, name: Hashable) -> Router:
+        return Router(self.network, self.network.node(name))
+
+    def fail(self, node: Hashable, peer: Hashable | None = None) -> None:
+        """Take down the link between two nodes, or one node, until `recover` is called as often."""
+        self._count_outage(node, peer, 1)
+
+    def recover(self, node: Hashable, peer: Hashable | None = None) -> None:
+        self._count_outage(node, peer, -1)
+
+    def run(
+        self, until: float | None = None, progress: Callable[[int, int], object] | None = None
+    ) -> Result:
+        """Run to the end, or to the time `until`, and give the figures so far.
+
+        `progress` is called now and then with the number of requests made and their total.
+        """
+        if until is not None and not until > self.env.now:
+            raise InputError(f"until must be later than the present, {self.env.now:g} s")
+        watcher = self.env.process(self._report(progress)) if progress else None
+        wall_s, cpu_s = time.perf_counter(), self._busy_s()
+        self.env.run(self.done if until is None else until)
+        self._cpu_s += self._busy_s() - cpu_s
+        self._wall_s += time.perf_counter() - wall_s
+        if watcher and watcher.is_alive:
+            watcher.interrupt()
+        return self.result()
+
+    def result(self) -> Result:
+        speed = self.requests_made / self._cpu_s if self._cpu_s > 0 else None
+        return collect(
+            self.network,
+            {
+                "oracle": any(policy.oracle for policy in self._policies),
+                "stochastic": self.stochastic,
+                "notes": self._notes(),
+                "config": self._config(),
+                "timing": {
+                    "requests_per_cpu_s": speed,
+                    "cpu_s": self._cpu_s,
+                    "wall_s": self._wall_s,
+                },
+            },
+        )
+
+    @property
+    def stochastic(self) -> bool:
+        """Whether another seed can give another result."""
+        lossy = bool(self.network.net.faces["loss"].any())
+        return self.workload.generated or lossy or any(p.stochastic for p in self._policies)
+
+    def _busy_s(self) -> float:
+        """CPU time of all threads, less that of compiling and of reading or drawing requests."""
+        return time.process_time() - Stopwatch.compiling_s - self.network.source.reading_s
+
+    def _report(self, progress: Callable[[int, int], object]) -> Process:
+        total = self.workload.requests
+        try:
+            while self.requests_made < total:
+                step = min(max(total // PROGRESS_STEPS, 10_000), total - self.requests_made)
+                yield self.after_requests(step)
+                progress(self.requests_made, total)
+        except simpy.Interrupt:
+            return
+
+    def _preload(self) -> None:
+        if not self.settings.preload:
+            return
+        sizes = self.workload.sizes(self.settings.content_bytes)
+        for name, contents in self.settings.preload.items():
+            node, rows = self.network.node(name), list(map(self.workload.row, contents))
+            room = sizes[rows].sum() if self.network.net.sized else len(set(rows))
+            if room > self.router(name).capacity:
+                raise InputError(f"preload: the contents for router {name} exceed its cache")
+            for row in rows:
+                self.network.preload(node, row, sizes[row])
+        self._driver.collect()
+
+    def _subject(self, node: Hashable, peer: Hashable | None) -> frozenset[int]:
+        if peer is not None:
+            self.network.face(node, peer)
+        return frozenset(self.network.node(name) for name in (node, peer) if name is not None)
+
+    def _count_outage(self, node: Hashable, peer: Hashable | None, change: int) -> None:
+        subject = self._subject(node, peer)
+        self._outages[subject] = max(self._outages[subject] + change, 0)
+        up = self._outages[subject] == 0
+        if peer is None:
+            self.network.set_node(self.network.node(node), up)
+        else:
+            self.network.set_link(self.network.face(node, peer), up)
+        self._driver.collect()
+
+    def _outage(self, outage: Outage) -> Process:
+        yield self.env.timeout(outage.from_s)
+        self.fail(outage.node, outage.peer)
+        if outage.until_s is not None:
+            yield self.network.env.at(outage.until_s, simpy.events.NORMAL)
+            self.recover(outage.node, outage.peer)
+
+    def _notes(self) -> list[str]:
+        notes = [*self.graph.graph["notes"], *self.workload.notes]
+        if self.settings.warmup is None and self.network.net.warmup:
+            notes.append("the first half of the requests is warm-up")
+        return notes
+
+    def _config(self) -> dict[str, Any]:
+        """Every setting as resolved, in values that JSON can hold."""
+        given = self.settings.model_dump(exclude=set(self._scheme))
+        given["engine"] = getattr(self.settings.engine, "__name__", self.settings.engine)
+        return {
+            "topology": self.graph.name,
+            "workload": self.workload.name,
+            **to_jsonable_python(given, fallback=str),
+            **{part: choice.describe() for part, choice in self._scheme.items()},
+            "features": list(self.workload.features),
+            "warmup": self.network.net.warmup,
+            "lifetime_s": self.network.net.lifetime or None,
+            "version": version("icnsim"),
+        }
+
+
+def run(topology: TopologySource, workload: WorkloadSource, **options: Any) -> Result:
+    """Simulate to the end. The options are those of `icnsim run`, with underscores."""
+    return Simulation(topology, workload, **options).run()

@@ -1,0 +1,69 @@
+"""From a graph as read to one that can be simulated: custodians, clients, caches and links."""
+
+from collections.abc import Hashable
+
+import networkx as nx
+
+from icnsim.errors import InputError
+from icnsim.settings import Settings
+from icnsim.topology.placement import place_caches
+
+MOST_NODES = 1_000_000
+MOST_LINKS = 5_000_000
+CUSTODIAN_DELAY_MS = 20.0
+
+
+def add_custodian(graph: nx.Graph, gateway: Hashable) -> nx.Graph:
+    name, taken = "custodian", set(map(str, graph))
+    while name in taken:
+        name += "'"
+    graph.add_node(name, role="custodian")
+    graph.add_edge(gateway, name, delay_ms=CUSTODIAN_DELAY_MS)
+    return graph
+
+
+def prepare(loaded: nx.Graph, settings: Settings) -> nx.Graph:
+    """A copy in which every node has `role`, `clients` and `capacity`.
+
+    The graph's `notes` name each default that was used, and its `cache_unit` is that of `capacity`.
+    """
+    graph = loaded.copy()
+    notes = graph.graph["notes"] = list(graph.graph.get("notes", ()))
+    for _, attributes in graph.nodes(data=True):
+        attributes.setdefault("role", "router")
+    custodians = [name for name, role in graph.nodes(data="role") if role == "custodian"]
+    if custodians:
+        _check_reachable(graph, custodians[0])
+    else:
+        kept = max(nx.connected_components(graph), key=len)
+        if len(kept) < len(graph):
+            notes.append(f"{len(graph) - len(kept)} nodes outside the largest component left out")
+            graph.remove_nodes_from(set(graph) - kept)
+        gateway = max(graph, key=graph.degree)
+        add_custodian(graph, gateway)
+        notes.append(f"custodian added {CUSTODIAN_DELAY_MS:g} ms behind router {gateway}")
+    _mark_clients(graph)
+    place_caches(graph, settings)
+    for key in ("rate_bps", "queue", "loss"):
+        if (value := getattr(settings, key)) is not None:
+            for *_, link in graph.edges(data=True):
+                link.setdefault(key, value)
+    if settings.queue is not None and not nx.get_edge_attributes(graph, "rate_bps"):
+        raise InputError("a queue forms only on a link with a rate: give rate_bps too")
+    return graph
+
+
+def _check_reachable(graph: nx.Graph, custodian: Hashable) -> None:
+    reached = nx.node_connected_component(graph, custodian)
+    for name in graph:
+        if name not in reached:
+            raise InputError(f"{graph.name}: custodian {custodian} is unreachable from {name}")
+
+
+def _mark_clients(graph: nx.Graph) -> None:
+    """Where no router is marked as having clients, all have, unless marked as having none."""
+    marked = any(has for _, has in graph.nodes(data="clients"))
+    for _, node in graph.nodes(data=True):
+        node["clients"] = bool(node.get("clients", not marked and node["role"] == "router"))
+    if not any(has for _, has in graph.nodes(data="clients")):
+        raise InputError(f"{graph.name}: no router has clients")

@@ -1,0 +1,121 @@
+"""A workload: a catalogue of contents, and requests that arrive in chunks."""
+
+import zlib
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
+
+import networkx as nx
+import numpy as np
+import polars as pl
+
+from icnsim.errors import InputError
+
+CHUNK = 2**16
+MOST_CONTENTS = 2**31 - 1
+
+
+class Chunk(NamedTuple):
+    """Consecutive requests, in time order."""
+
+    time: np.ndarray  # Seconds, from 0 up.
+    content: np.ndarray  # Rows of `Workload.contents`.
+    origin: np.ndarray  # Rows of `Workload.origins`; without those, numbers below 2**32.
+    size: np.ndarray | None = None  # Bytes.
+
+
+def stable_hash(texts: Iterable[str]) -> np.ndarray:
+    """Evenly spread numbers below 2**32, the same on every machine and in every version."""
+    sums = np.fromiter((zlib.crc32(text.encode()) for text in texts), np.uint64)
+    return (sums * np.uint64(0x9E3779B97F4A7C15)) >> np.uint64(32)
+
+
+def pick(choices: np.ndarray, numbers: np.ndarray) -> np.ndarray:
+    """Map numbers below 2**32 evenly, and in order, onto `choices`."""
+    return choices[(numbers.astype(np.int64) * len(choices)) >> 32]
+
+
+@dataclass(frozen=True)
+class Workload:
+    """Requests that can be played on any topology, any number of times.
+
+    `contents` has a row per content: its id in `content`, each of `features`, and perhaps
+    `custodian`. `origins` has a row per name from which requests come, in `node` (which must be
+    a router) or in `client` (which may be), and perhaps the `line` on which it first appears.
+    """
+
+    name: str
+    requests: int
+    contents: pl.DataFrame
+    chunks: Callable[[], Iterator[Chunk]]
+    features: tuple[str, ...] = ()
+    origins: pl.DataFrame | None = None
+    generated: bool = False
+    notes: Sequence[str] = field(default_factory=tuple)
+
+    @cached_property
+    def ids(self) -> list[str]:
+        return self.contents["content"].cast(pl.String).to_list()
+
+    @cached_property
+    def rows(self) -> dict[str, int]:
+        return {content: row for row, content in enumerate(self.ids)}
+
+    def row(self, content: object) -> int:
+        if str(content) not in self.rows:
+            raise InputError(f"{self.name} has no content {str(content)!r}")
+        return self.rows[str(content)]
+
+    def hashes(self) -> np.ndarray:
+        """A stable hash of each content's id."""
+        slices = self.contents.select(pl.col("content").cast(pl.String)).iter_slices(CHUNK)
+        return np.concatenate([stable_hash(part["content"].to_list()) for part in slices])
+
+    def sizes(self, default_bytes: int) -> np.ndarray:
+        """Each content's smallest size."""
+        sizes = np.full(len(self.contents), 2**62 // len(self.contents))
+        for chunk in self.chunks():
+            if chunk.size is None:
+                return np.full(len(self.contents), default_bytes)
+            np.minimum.at(sizes, chunk.content, chunk.size.astype(np.int64))
+        return sizes
+
+    def custodians(self, graph: nx.Graph) -> np.ndarray:
+        """The number of each content's custodian, or one number if all have the same."""
+        roles = enumerate(graph.nodes(data="role"))
+        numbers = {str(name): number for number, (name, role) in roles if role == "custodian"}
+        choices = np.array(list(numbers.values()))
+        if "custodian" not in self.contents.columns:
+            return choices if len(choices) == 1 else pick(choices, self.hashes())
+        named = self.contents["custodian"].cast(pl.String)
+        for name in named.unique(maintain_order=True):
+            if name not in numbers:
+                known = ", ".join(numbers)
+                raise InputError(f"{self.name}: {name!r} is not a custodian (custodians: {known})")
+        return named.replace_strict(numbers).to_numpy()
+
+    def placed(self, graph: nx.Graph) -> Iterator[Chunk]:
+        """The chunks, with the number of a node of `graph` as each request's origin."""
+        clients = np.flatnonzero([has for _, has in graph.nodes(data="clients")])
+        if self.origins is None:
+            return (c._replace(origin=pick(clients, c.origin)) for c in self.chunks())
+        nodes = self._origin_nodes(self.origins, graph, clients)
+        return (chunk._replace(origin=nodes[chunk.origin]) for chunk in self.chunks())
+
+    def _origin_nodes(
+        self, origins: pl.DataFrame, graph: nx.Graph, clients: np.ndarray
+    ) -> np.ndarray:
+        strict = "node" in origins.columns
+        names = origins["node" if strict else "client"].cast(pl.String).to_list()
+        numbers = {
+            str(name): number
+            for number, (name, role) in enumerate(graph.nodes(data="role"))
+            if strict or role == "router"
+        }
+        nodes = np.array([numbers.get(name, -1) for name in names])
+        if strict and nodes.min() < 0:
+            row = int(nodes.argmin())
+            line = f", line {origins['line'][row]}" if "line" in origins.columns else ""
+            raise InputError(f"{self.name}{line}: unknown router {names[row]!r}")
+        return np.where(nodes < 0, pick(clients, stable_hash(names)), nodes)
