@@ -1,0 +1,104 @@
+"""What a comparison or a sweep gives."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import polars as pl
+
+from icnsim.analysis import tables
+from icnsim.analysis.runs import Failure, Row, Run, compared_rows, grouped, values_of
+from icnsim.errors import InputError
+
+
+@dataclass(frozen=True, repr=False)
+class Results:
+    """Runs over a grid of settings and seeds. It prints, and shows in a notebook, as a table.
+
+    `metrics` names the summary keys to tabulate, the headline first, with True where higher is
+    better. Settings that differ only in the `compared` parameters are set against the first of
+    them. `best` holds the runs of a study's best settings, on seeds that did not choose them.
+    """
+
+    name: str
+    metrics: Mapping[str, bool]
+    parameters: Sequence[str]
+    compared: Sequence[str]
+    runs: Sequence[Run]
+    failures: Sequence[Failure] = ()
+    best: "Results | None" = None
+    remarks: Sequence[str] = ()
+    reused: int = 0  # Runs that were found in the folder, and not made again.
+
+    @property
+    def headline(self) -> str:
+        return next(iter(self.metrics))
+
+    @property
+    def conditions(self) -> list[str]:
+        """The swept parameters that are not compared."""
+        return [name for name in self.parameters if name not in self.compared]
+
+    @cached_property
+    def rows(self) -> list[Row]:
+        groups = grouped(self.runs, lambda run: values_of(run.setting, self.conditions))
+        return [row for runs in groups.values() for row in compared_rows(runs, self.compared)]
+
+    @property
+    def notes(self) -> list[str]:
+        of_runs = (note for run in self.runs for note in run.summary.get("notes", ()))
+        return list(dict.fromkeys([*of_runs, *self.remarks]))
+
+    @property
+    def table(self) -> pl.DataFrame:
+        """A row per setting: means, 95% intervals, and the headline's paired difference."""
+        return _frame([self.figures(row) for row in self.rows])
+
+    @property
+    def by_run(self) -> pl.DataFrame:
+        """A row per run, with every figure of its summary that is a single number."""
+        return _frame(
+            [run.setting | {"seed": run.seed} | _numbers(run.summary) for run in self.runs]
+        )
+
+    def figures(self, row: Row) -> dict[str, Any]:
+        """One row of `table`."""
+        estimates = {metric: row.estimate(metric) for metric in self.metrics}
+        estimates["difference"] = row.difference(self.headline)
+        estimates["change_ratio"] = row.change(self.headline)
+        figures = {"runs": len(row.runs), "oracle": row.oracle, "reference": row.reference}
+        for name, (mean, ci95) in estimates.items():
+            figures |= {name: mean, f"{name}_ci95": ci95}  # type: ignore[dict-item]
+        return row.setting | figures
+
+    def where(self, values: Mapping[str, Any] | None = None, /, **more: Any) -> "Results":
+        """The runs with these values: `where(cache_size=100)`, `where({"workload.alpha": 1})`."""
+        wanted = {**(values or {}), **more}
+        for name in wanted:
+            self.require(name)
+        runs = [run for run in self.runs if wanted.items() <= run.setting.items()]
+        if not runs:
+            raise InputError(f"no run has {tables.describe(wanted)}")
+        return replace(self, runs=runs, failures=(), best=None)
+
+    def require(self, parameter: str) -> None:
+        if parameter not in self.parameters:
+            raise InputError(f"{parameter!r} was not swept (swept: {', '.join(self.parameters)})")
+
+    def varying(self, parameters: Sequence[str]) -> list[str]:
+        return [name for name in parameters if len({run.setting[name] for run in self.runs}) > 1]
+
+    def __repr__(self) -> str:
+        return tables.as_text(self)
+
+    def _repr_html_(self) -> str:
+        return tables.as_html(self)
+
+
+def _numbers(summary: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in summary.items() if isinstance(value, int | float | None)}
+
+
+def _frame(rows: list[dict[str, Any]]) -> pl.DataFrame:
+    return pl.DataFrame(rows, infer_schema_length=None, strict=False)

@@ -1,0 +1,89 @@
+"""A run of any scenario, and the rows in which runs are compared."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from statistics import fmean
+from typing import Any, NamedTuple, TypeVar
+
+import polars as pl
+
+from icnsim.analysis.intervals import BySeed, Estimate, estimate, paired
+
+T = TypeVar("T")
+Key = TypeVar("Key")
+
+
+@dataclass(frozen=True)
+class Run:
+    """`setting` holds the swept parameters. `seed` is None where no seed changes the result."""
+
+    setting: dict[str, Any]
+    seed: int | None
+    summary: dict[str, Any] = field(repr=False)
+    tables: Mapping[str, pl.DataFrame] = field(default_factory=dict, repr=False)
+
+
+class Failure(NamedTuple):
+    setting: dict[str, Any]
+    seed: int | None
+    error: str
+
+
+@dataclass(frozen=True)
+class Row:
+    """The runs of one setting, or a reference that was computed beside them."""
+
+    setting: dict[str, Any]
+    runs: Sequence[Run]
+    baseline: Sequence[Run] = ()
+    reference: bool = False
+
+    @property
+    def oracle(self) -> bool:
+        return bool(self.runs[0].summary.get("oracle"))
+
+    def estimate(self, metric: str) -> Estimate:
+        return estimate(by_seed(self.runs, metric).values())
+
+    def difference(self, metric: str) -> Estimate:
+        """From the baseline, seed by seed."""
+        return estimate(value - base for value, base in self._pairs(metric))
+
+    def change(self, metric: str) -> Estimate:
+        """The difference and its interval, as ratios of the baseline's mean."""
+        pairs = self._pairs(metric)
+        scale = abs(fmean(base for _, base in pairs)) if pairs else 0
+        return estimate((value - base) / scale for value, base in pairs if scale)
+
+    def _pairs(self, metric: str) -> list[tuple[float, float]]:
+        return paired(by_seed(self.runs, metric), by_seed(self.baseline, metric))
+
+
+def by_seed(runs: Iterable[Run], metric: str) -> BySeed:
+    return {run.seed: value for run in runs if (value := run.summary.get(metric)) is not None}
+
+
+def grouped(items: Iterable[T], key: Callable[[T], Key]) -> dict[Key, list[T]]:
+    """In order of first appearance."""
+    groups = defaultdict(list)
+    for item in items:
+        groups[key(item)].append(item)
+    return dict(groups)
+
+
+def values_of(setting: Mapping[str, Any], parameters: Iterable[str]) -> tuple[Any, ...]:
+    return tuple(setting[name] for name in parameters)
+
+
+def compared_rows(runs: Sequence[Run], compared: Sequence[str]) -> list[Row]:
+    """Rows for runs that differ only in `compared` and in seed. The first is the baseline."""
+    first, *others = grouped(runs, lambda run: values_of(run.setting, compared)).values()
+    rows = [Row(first[0].setting, first), *(Row(own[0].setting, own, first) for own in others)]
+    references = (
+        Run(run.setting | dict.fromkeys(compared, figures["name"]), run.seed, figures)
+        for run in first
+        for figures in run.summary.get("references", ())
+    )
+    by_name = grouped(references if len(compared) == 1 else (), lambda run: run.summary["name"])
+    return rows + [Row(own[0].setting, own, first, reference=True) for own in by_name.values()]

@@ -1,0 +1,124 @@
+"""Results as people read them. Users' text stays text in each form."""
+
+import html
+from collections.abc import Mapping
+from math import floor, log10
+from typing import TYPE_CHECKING, Any
+
+import polars as pl
+
+from icnsim.analysis.intervals import Estimate
+from icnsim.analysis.runs import Failure, Row
+
+if TYPE_CHECKING:
+    from icnsim.analysis.results import Results
+
+UNITS = ("ms", "s", "bps")
+
+
+def plain(value: Any) -> str:
+    """Control characters are spelled out."""
+    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in str(value))
+
+
+def title(key: str) -> str:
+    """`mean_delay_ms` becomes `mean delay (ms)`."""
+    *words, last = plain(key).replace(".", "_").split("_")
+    return " ".join([*words, f"({last})" if words and last in UNITS else last])
+
+
+def describe(setting: Mapping[str, Any]) -> str:
+    return plain(", ".join(f"{name}={value}" for name, value in setting.items()))
+
+
+def describe_failure(failure: Failure) -> str:
+    seed = {} if failure.seed is None else {"seed": failure.seed}
+    return describe(failure.setting | seed)
+
+
+def marks(row: Row) -> str:
+    kinds = [kind for kind in ("reference", "oracle") if getattr(row, kind)]
+    return f" ({', '.join(kinds)})" if kinds else ""
+
+
+def number(value: Estimate, form: str = "") -> str:
+    """Four significant digits, and the interval to as many places."""
+    mean, ci95 = value
+    if mean is None:
+        return "-"
+    if form:
+        return f"{mean:+{form}}" + ("" if ci95 is None else f" ± {ci95:{form}}")
+    whole = not ci95 and mean == int(mean)
+    places = 0 if whole else min(max(3 - floor(log10(max(abs(mean), ci95 or 0))), 0), 6)
+    return f"{mean:,.{places}f}" + (f" ± {ci95:,.{places}f}" if ci95 else "")
+
+
+def cells(results: "Results") -> tuple[list[str], list[list[str]]]:
+    """The header and the rows. The headline's change follows the first two metrics."""
+    names, metrics = [*results.conditions, *results.compared], list(results.metrics)
+    header = [*map(title, names or ["run"]), "runs", *map(title, metrics)]
+    has_baseline = any(row.baseline for row in results.rows)
+    change_at = len(header) - len(metrics[2:])
+    lines = []
+    for row in results.rows:
+        line = [plain(row.setting[name]) for name in names] or [plain(results.name)]
+        line[-1] += marks(row)
+        line += ["-" if row.reference else str(len(row.runs))]
+        line += [number(row.estimate(metric)) for metric in metrics]
+        if has_baseline:
+            change = number(row.change(results.headline), ".1%") if row.baseline else "baseline"
+            line.insert(change_at, change)
+        lines.append(line)
+    if has_baseline:
+        header.insert(change_at, f"change in {title(results.headline).partition(' (')[0]}")
+    return header, lines
+
+
+def remarks(results: "Results") -> list[str]:
+    """What a reader of the table must know."""
+    notes = list(results.notes)
+    if any(row.oracle for row in results.rows):
+        notes.append("an oracle uses knowledge that no real system has")
+    if any(row.reference for row in results.rows):
+        notes.append("a reference is computed, not simulated")
+    if any(len(row.runs) > 1 for row in results.rows):
+        notes.append("± gives the 95% interval over seeds, and changes are paired by seed")
+    if results.failures:
+        notes.append(f"{len(results.failures):,} runs failed or are missing, and are left out")
+    return [plain(note) for note in notes]
+
+
+def as_text(results: "Results") -> str:
+    header, lines = cells(results)
+    widths = [max(map(len, column)) for column in zip(header, *lines, strict=True)]
+    text = [
+        "  ".join([line[0].ljust(widths[0]), *map(str.rjust, line[1:], widths[1:])])
+        for line in (header, *lines)
+    ]
+    text += [f"Note: {note}." for note in remarks(results)]
+    return "\n".join([*text, "", as_text(results.best)] if results.best else text)
+
+
+def as_html(results: "Results") -> str:
+    def line(tag: str, texts: list[str]) -> str:
+        return f"<tr>{''.join(f'<{tag}>{html.escape(text)}</{tag}>' for text in texts)}</tr>\n"
+
+    header, lines = cells(results)
+    body = "".join(line("td", texts) for texts in lines)
+    notes = "".join(f"<li>{html.escape(note)}</li>" for note in remarks(results))
+    # Notebooks typeset what stands between dollar signs, except under these classes.
+    return (
+        '<div class="results tex2jax_ignore mathjax_ignore">'
+        f"<table><thead>{line('th', header)}</thead><tbody>{body}</tbody></table>"
+        f"<ul>{notes}</ul></div>{as_html(results.best) if results.best else ''}"
+    )
+
+
+def as_csv(table: pl.DataFrame) -> str:
+    """Text that a spreadsheet would take for a formula gets a leading apostrophe."""
+    formula = r"^(\s*[=+\-@]|[\t\r])"
+    names = pl.Series(table.columns, dtype=pl.String).str.replace(formula, "'$1")
+    safe = table.with_columns(pl.col(pl.String).str.replace(formula, "'$1"))
+    return safe.rename(dict(zip(table.columns, names, strict=True))).write_csv(
+        quote_style="non_numeric"
+    )

@@ -1,0 +1,59 @@
+"""`icnsim report`, and the printing of results that `compare` and `sweep` share with it."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+import typer
+
+from icnsim.cli.options import Json
+from icnsim.cli.output import print_json, print_notes, print_table, show
+
+if TYPE_CHECKING:
+    from icnsim.analysis.results import Results
+
+Overwrite = Annotated[
+    bool, typer.Option("--overwrite", help="Replace other results, or edited files, in the folder.")
+]
+
+
+def report(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="The --out of a sweep or compare.")],
+    figures: Annotated[
+        Literal["png", "svg", "pdf"], typer.Option(help="The format of the figures' own files.")
+    ] = "png",
+    overwrite: Overwrite = False,
+    json: Json = False,
+) -> None:
+    """Write report.html, with its table and figures as files beside it."""
+    from icnsim.study import load
+
+    print_results(load(folder), json)
+
+
+def print_results(results: "Results", json: bool) -> None:
+    from icnsim.analysis import tables
+
+    if json:
+        print_json(_as_json(results))
+        return
+    print(show(results.name), end="\n\n")
+    print_table(*tables.cells(results))
+    print_notes(tables.remarks(results))
+    if results.best:
+        print()
+        print_results(results.best, json)
+
+
+def _as_json(results: "Results") -> dict[str, Any]:
+    runs = [{"setting": run.setting, "seed": run.seed, **run.summary} for run in results.runs]
+    timing = {"reused_runs": results.reused, "runs": [run.pop("timing", None) for run in runs]}
+    best = _as_json(results.best) if results.best else None
+    return {
+        "name": results.name,
+        "table": [results.figures(row) for row in results.rows],
+        "runs": runs,
+        "failures": [failure._asdict() for failure in results.failures],
+        "notes": results.notes,
+        "best": best,
+        "timing": timing | ({"best": best.pop("timing")} if best else {}),
+    }

@@ -1,0 +1,151 @@
+"""A study as its author wrote it, and the settings that it spans."""
+
+import itertools
+import math
+import os
+import tomllib
+from collections.abc import Iterator, Mapping
+from importlib import import_module
+from pathlib import Path
+from types import ModuleType
+from typing import Annotated, Any, Self, TypeAlias
+
+from pydantic import BeforeValidator, Field, model_validator
+from pydantic_core import to_json
+
+from icnsim.errors import InputError
+from icnsim.names import Options, Registry, parse, validate
+
+StudySource: TypeAlias = str | os.PathLike[str] | Mapping[str, Any]
+Names = Annotated[list[str], BeforeValidator(lambda v: [v] if isinstance(v, str) else v)]
+
+MOST_RUNS = 100_000
+SCENARIOS = Registry[str](
+    "scenario",
+    {
+        "network": "icnsim.study.network",
+        "balancer": "icnsim.balancer.scenario",
+        "control": "icnsim.control.scenario",
+    },
+)
+
+
+class Best(Options):
+    """Choose by `metric`, once for each value of `for_each`, and judge on `seeds` new seeds."""
+
+    seeds: int = Field(ge=1, strict=True)
+    metric: str | None = None
+    for_each: Names = Field(default_factory=list)
+
+
+class Study(Options):
+    """A key such as `workload.alpha` sets an option inside the name that `workload` holds."""
+
+    name: str = "study"
+    scenario: Any = "network"
+    seeds: int = Field(1, ge=1, strict=True)
+    fixed: dict[str, Any] = Field(default_factory=dict)
+    grid: dict[str, list[Any]] = Field(default_factory=dict)
+    compare: Names | None = None
+    best: Best | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _join_dotted_keys(cls, given: dict[str, Any]) -> dict[str, Any]:
+        """TOML reads an unquoted `workload.alpha` as a table."""
+        grid, fixed = given.get("grid", {}), given.get("fixed", {})
+        if not (isinstance(grid, Mapping) and isinstance(fixed, Mapping)):
+            return given
+        return given | {"grid": _dotted(grid, grid), "fixed": _dotted(fixed, grid)}
+
+    @model_validator(mode="after")
+    def _is_consistent(self) -> Self:
+        for name, values in self.grid.items():
+            if name == "seed":
+                raise ValueError("grid.seed: write seeds = N, and the first as seed in [fixed]")
+            if name in self.fixed:
+                raise ValueError(f"{name} is both in [fixed] and in [grid]")
+            if not values or len(set(map(label, values))) < len(values):
+                raise ValueError(f"grid.{name}: give at least one value, and each only once")
+        for name in [*(self.compare or ()), *(self.best.for_each if self.best else ())]:
+            if name not in self.grid:
+                raise ValueError(f"{name!r} is not in [grid]")
+        if type(self.first_seed) is not int or self.first_seed < 0:
+            raise ValueError("fixed.seed must be a whole number, 0 or more")
+        seeds = self.seeds + (self.best.seeds if self.best else 0)
+        if (runs := seeds * math.prod(map(len, self.grid.values()))) > MOST_RUNS:
+            raise ValueError(f"{runs:,} runs are more than the limit of {MOST_RUNS:,}")
+        if self.best and self.best.metric not in (None, *self.module.METRICS):
+            raise ValueError(f"best.metric: choose from {', '.join(self.module.METRICS)}")
+        return self
+
+    @property
+    def module(self) -> ModuleType:
+        """A file can name only a built-in scenario. From Python, any module of that shape does."""
+        if isinstance(self.scenario, ModuleType):
+            return self.scenario
+        return import_module(SCENARIOS.find(str(self.scenario)))
+
+    @property
+    def first_seed(self) -> int:
+        return self.fixed.get("seed", 0)
+
+    @property
+    def compared(self) -> list[str]:
+        """By default the scenario's `RIVALS` that are swept, or else the first parameter."""
+        if self.compare is not None:
+            return self.compare
+        rivals = [name for name in self.grid if name in getattr(self.module, "RIVALS", ())]
+        return rivals or list(self.grid)[:1]
+
+    def points(self) -> Iterator[dict[str, Any]]:
+        for values in itertools.product(*self.grid.values()):
+            yield dict(zip(self.grid, values, strict=True))
+
+    def params(self, point: Mapping[str, Any], seed: int) -> dict[str, Any]:
+        """The flat parameters of one run."""
+        given = {**self.fixed, **point, "seed": seed}
+        params = {key: value for key, value in given.items() if "." not in key}
+        for key in (key for key in given if "." in key):
+            owner, _, option = key.partition(".")
+            if not isinstance(params.get(owner), str):
+                raise InputError(f"{key} is an option of a name: give {owner} a name too")
+            name, options = parse(params[owner])
+            options[option] = given[key]
+            params[owner] = f"{name}:{','.join(f'{k}={v}' for k, v in options.items())}"
+        return params
+
+
+def label(value: Any) -> Any:
+    """A swept value as tables show it: a number, a truth value or text."""
+    if isinstance(value, str | int | float | None):
+        return value
+    if isinstance(value, type | os.PathLike):
+        return getattr(value, "__name__", str(value))
+    return to_json(value, fallback=str).decode()
+
+
+def _dotted(table: Mapping[str, Any], swept: Mapping[str, Any]) -> dict[str, Any]:
+    flat: dict[str, Any] = {}
+    for key, value in table.items():
+        if isinstance(value, Mapping) and key in swept:
+            flat |= {f"{key}.{option}": inner for option, inner in value.items()}
+        else:
+            flat[key] = value.tolist() if hasattr(value, "tolist") else value
+    return flat
+
+
+def read_study(source: StudySource) -> tuple[Study, str, Path]:
+    """The study, its name in messages, and the folder from which its paths start."""
+    if isinstance(source, Mapping):
+        return validate(Study, source, "study"), "study", Path()
+    path = Path(source)
+    try:
+        given = tomllib.loads(path.read_text("utf-8-sig"))
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from None
+    except ValueError as error:
+        raise InputError(f"{path}: not a TOML file in UTF-8: {error}") from None
+    if not given:
+        raise InputError(f"{path}: the study is empty")
+    return validate(Study, {"name": path.stem} | given, str(path)), str(path), path.parent

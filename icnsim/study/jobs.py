@@ -1,0 +1,105 @@
+"""One run of a sweep: checked, named after all that decides its result, and carried out."""
+
+import hashlib
+import json
+import os
+from dataclasses import dataclass
+from functools import cache
+from importlib import import_module
+from importlib.metadata import version
+from pathlib import Path
+from types import ModuleType
+from typing import Any, TypeAlias
+
+import polars as pl
+from pydantic_core import to_json
+
+from icnsim.errors import InputError
+
+Output: TypeAlias = tuple[dict[str, Any], dict[str, pl.DataFrame]]
+
+FORMAT = 1
+VERSION = version("icnsim")
+
+
+@dataclass(frozen=True)
+class Job:
+    """`seed` is None where the scenario says, with a null seed, that no seed changes the result."""
+
+    scenario: str
+    params: dict[str, Any]
+    config: dict[str, Any]
+    inputs: dict[str, str]
+    seed: int | None
+    version: str = VERSION
+
+    def record(self) -> dict[str, Any]:
+        return {
+            "format": FORMAT,
+            "version": self.version,
+            "scenario": self.scenario,
+            "seed": self.seed,
+            "config": self.config,
+            "inputs": self.inputs,
+        }
+
+    @property
+    def key(self) -> str:
+        """Files count by their contents, so a study can move."""
+        text = json.dumps(self.record() | {"inputs": list(self.inputs.values())}, sort_keys=True)
+        for path, content in self.inputs.items():
+            text = text.replace(json.dumps(path), content)
+        return digest(text.encode())[:20]
+
+    def execute(self) -> Output:
+        """Refuses to give a result that its record would not describe."""
+        if self.version != VERSION:
+            raise InputError(f"the worker has icnsim {VERSION}, and the study {self.version}")
+        self._verify_inputs()
+        output = import_module(self.scenario).execute(self.params)
+        self._verify_inputs()
+        return output
+
+    def _verify_inputs(self) -> None:
+        for path, content in self.inputs.items():
+            if file_hash(Path(path)) != content:
+                raise InputError(f"{path} differs from the file that was checked")
+
+
+def checked_job(scenario: ModuleType, params: dict[str, Any], base: Path) -> Job:
+    params = {key: _located(value, base) for key, value in params.items()}
+    config = as_json(scenario.check(params))
+    inputs = {str(path): file_hash(path) for path in scenario.inputs(params)}
+    return Job(scenario.__name__, params, config, inputs, config.get("seed", params["seed"]))
+
+
+def _located(value: Any, base: Path) -> Any:
+    """A file beside the study, or else under the working directory, gets its whole path."""
+    if isinstance(value, os.PathLike) or (isinstance(value, str) and "." in value):
+        found = (path for path in (base / value, Path(value)) if os.path.exists(path))  # noqa: PTH110
+        return str(next(map(Path.absolute, found), value))
+    return value
+
+
+def as_json(value: Any) -> Any:
+    """As it will be read back. A figure that is not finite becomes null."""
+    return json.loads(to_json(value, inf_nan_mode="null", fallback=lambda array: array.tolist()))
+
+
+def digest(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()
+
+
+def file_hash(path: Path) -> str:
+    """SHA-256. A file is read again only when it has been touched."""
+    try:
+        status = path.stat()
+        return _file_hash(path.absolute(), status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from None
+
+
+@cache
+def _file_hash(path: Path, *stamp: int) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
