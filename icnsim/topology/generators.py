@@ -4,16 +4,19 @@ from collections.abc import Callable
 from typing import Annotated
 
 import networkx as nx
-from pydantic import Field, NonNegativeFloat, NonNegativeInt
+from pydantic import Field, NonNegativeInt
 
 from icnsim.errors import InputError
 from icnsim.names import Registry
-from icnsim.topology.prepare import MOST_LINKS, MOST_NODES, add_custodian
+from icnsim.topology.attributes import RANGES
+from icnsim.topology.delays import DEFAULT_DELAY_MS
+from icnsim.topology.prepare import MOST_NODES, add_custodian, check_size
 
 Count = Annotated[int, Field(ge=1, le=MOST_NODES)]
+Delay = Annotated[float, Field(ge=0, le=RANGES["delay_ms"][1])]
 
 
-def path(routers: Count = 5, delay_ms: NonNegativeFloat = 2.0) -> nx.Graph:
+def path(routers: Count = 5, delay_ms: Delay = DEFAULT_DELAY_MS) -> nx.Graph:
     """Routers in a line, with the custodian behind router 0."""
     return add_custodian(_with_delay(nx.path_graph(routers), delay_ms), 0)
 
@@ -21,10 +24,10 @@ def path(routers: Count = 5, delay_ms: NonNegativeFloat = 2.0) -> nx.Graph:
 def tree(
     depth: Annotated[int, Field(ge=0, le=64)] = 3,
     branching: Count = 2,
-    delay_ms: NonNegativeFloat = 2.0,
+    delay_ms: Delay = DEFAULT_DELAY_MS,
 ) -> nx.Graph:
     """Clients at the leaves, and the custodian behind the root."""
-    _check_size(sum(branching**level for level in range(depth + 1)))
+    check_size("tree", sum(branching**level for level in range(depth + 1)))
     graph = _with_delay(nx.balanced_tree(branching, depth), delay_ms)
     nx.set_node_attributes(
         graph, dict.fromkeys(list(graph)[-(branching**depth) :], True), "clients"
@@ -32,13 +35,13 @@ def tree(
     return add_custodian(graph, 0)
 
 
-def ring(routers: Count = 8, delay_ms: NonNegativeFloat = 2.0) -> nx.Graph:
+def ring(routers: Count = 8, delay_ms: Delay = DEFAULT_DELAY_MS) -> nx.Graph:
     return _with_delay(nx.cycle_graph(routers) if routers > 1 else nx.path_graph(1), delay_ms)
 
 
-def grid(rows: Count = 4, columns: Count = 4, delay_ms: NonNegativeFloat = 2.0) -> nx.Graph:
+def grid(rows: Count = 4, columns: Count = 4, delay_ms: Delay = DEFAULT_DELAY_MS) -> nx.Graph:
     """Routers numbered row by row."""
-    _check_size(rows * columns)
+    check_size("grid", rows * columns)
     graph = nx.convert_node_labels_to_integers(nx.grid_2d_graph(rows, columns))
     return _with_delay(graph, delay_ms)
 
@@ -47,12 +50,12 @@ def random(
     routers: Count = 30,
     links: Count = 2,
     seed: NonNegativeInt = 0,
-    delay_ms: NonNegativeFloat = 2.0,
+    delay_ms: Delay = DEFAULT_DELAY_MS,
 ) -> nx.Graph:
     """A connected Barabasi-Albert graph: each new router brings `links` links."""
     if links >= routers:
         raise InputError("random: links must be fewer than routers")
-    _check_size(routers, routers * links)
+    check_size("random", routers, routers * links)
     return _with_delay(nx.barabasi_albert_graph(routers, links, seed), delay_ms)
 
 
@@ -68,11 +71,6 @@ def thesis() -> nx.Graph:
 def _with_delay(graph: nx.Graph, delay_ms: float) -> nx.Graph:
     nx.set_edge_attributes(graph, delay_ms, "delay_ms")
     return graph
-
-
-def _check_size(nodes: int, links: int = 0) -> None:
-    if nodes > MOST_NODES or links > MOST_LINKS:
-        raise InputError(f"a topology has at most {MOST_NODES:,} nodes and {MOST_LINKS:,} links")
 
 
 GENERATORS = Registry[Callable[..., nx.Graph]](

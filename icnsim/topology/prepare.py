@@ -13,6 +13,13 @@ MOST_LINKS = 5_000_000
 CUSTODIAN_DELAY_MS = 20.0
 
 
+def check_size(name: object, nodes: int, links: int = 0) -> None:
+    if nodes > MOST_NODES or links > MOST_LINKS:
+        raise InputError(
+            f"{name}: a topology has at most {MOST_NODES:,} nodes and {MOST_LINKS:,} links"
+        )
+
+
 def add_custodian(graph: nx.Graph, gateway: Hashable) -> nx.Graph:
     name, taken = "custodian", set(map(str, graph))
     while name in taken:

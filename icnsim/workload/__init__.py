@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from pathlib import Path
 from typing import TypeAlias
 
 import polars as pl
@@ -29,3 +30,10 @@ def load_workload(
     if str(source).partition(":")[0] in GENERATORS:
         return build(GENERATORS, str(source), seed)
     return from_table(pl.read_csv(str(source)), features or (), str(source))
+
+
+def workload_files(source: WorkloadSource) -> list[Path]:
+    """The user's files that loading `source` reads."""
+    if not isinstance(source, str | os.PathLike) or str(source).partition(":")[0] in GENERATORS:
+        return []
+    return [Path(source)]

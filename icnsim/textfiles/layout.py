@@ -1,0 +1,152 @@
+"""Where a table starts, what separates its fields, and what its columns are called."""
+
+import csv
+import re
+import unicodedata
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import islice
+
+from icnsim.textfiles.file import COMMENT, File, Line, shorten
+
+SPACE = " "  # As a separator: any run of spaces and tabs.
+WHOLE_LINE = "\x1f"  # As a separator: none.
+BRACKETS = str.maketrans("[]", "  ")
+HEAD_LINES = 100
+MOST_TITLES = 20
+MOST_COLUMNS = 1000
+NUMBER = re.compile(r"[-+]?(\d+([.,]\d*)?|\.\d+)([eE][-+]?\d+)?", re.ASCII)
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Rows start after `line`, which is the header's if there is one."""
+
+    separator: str
+    columns: tuple[str, ...]
+    line: int
+    header: bool = False
+    titles: Sequence[Line] = ()
+    brackets: bool = False  # Square brackets count as spaces.
+
+    @property
+    def notes(self) -> list[str]:
+        return title_notes(self.titles)
+
+
+def title_notes(titles: Sequence[Line]) -> list[str]:
+    return [f"line {line.number} skipped as a heading: {shorten(line.text)}" for line in titles]
+
+
+def column_key(name: str) -> str:
+    """`Size (bytes)` and `sizeBytes` are both `size_bytes`."""
+    name = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", unicodedata.normalize("NFKC", name))
+    return re.sub(r"[\W_]+", "_", name.casefold()).strip("_")
+
+
+def is_number(text: str) -> bool:
+    return NUMBER.fullmatch(text) is not None
+
+
+def separator_of(text: str) -> str:
+    """That of a row with no header to go by. Beside tabs or semicolons, commas are decimal."""
+    text = re.sub(r'"[^"]*"', "", text).rstrip()
+    if ";" in text:
+        return ";"
+    return "," if "," in text and not re.search(r"[^,\s]\s*\t", text.strip()) else SPACE
+
+
+def fields(text: str, separator: str) -> list[str]:
+    """The stripped fields of one line, without empty ones at its end."""
+    if separator == SPACE:
+        text = " ".join(text.split())
+    if '"' in text and separator != WHOLE_LINE and len(text) < csv.field_size_limit():
+        found = next(csv.reader([text], delimiter=separator, skipinitialspace=True))
+    else:
+        found = text.split(separator)
+    return trimmed([field.strip() for field in found])
+
+
+def trimmed(row: list[str]) -> list[str]:
+    while row and not row[-1]:
+        row.pop()
+    return row
+
+
+def head(file: File, comments: bool = False) -> list[Line]:
+    lines = list(islice(file.lines(comments), HEAD_LINES))
+    if not lines:
+        raise file.error("the file is empty, or holds only comments")
+    return lines
+
+
+def find_header(file: File, score: Callable[[list[str]], int]) -> Layout | None:
+    """The line whose column keys score highest, above 0. Only titles may stand before it.
+
+    A comment counts if it stands right above a row of its width, as NumPy writes a header.
+    """
+    lines = head(file, comments=True)
+    best, found = 0, None
+    titles: list[Line] = []
+    for line, following in zip(lines, [*lines[1:], None], strict=True):
+        comment = line.text.lstrip().startswith(COMMENT)
+        for separator in (",", ";", "\t", "|", SPACE):
+            names = fields(line.text.lstrip("#/ "), separator)
+            below = fields(following.text, separator) if following else names
+            points = score([column_key(name) for name in names])
+            if len(names) == 1:  # A word among words is a header only on top.
+                separator = separator if separator in line.text else ","
+                points *= all(" " in t.text or "=" in t.text for t in titles)
+            if (comment or separator == SPACE) and len(below) != len(names):
+                continue
+            if separator == SPACE and 2 * points <= len(names):  # A sentence.
+                continue
+            rank = points and 2 * points + (not comment)
+            if rank > best:
+                best, found = rank, (separator, names, line.number, tuple(titles))
+        if not comment:
+            if len(titles) == MOST_TITLES or is_number(re.split("[,;\t]", line.text)[0].strip()):
+                break
+            titles.append(line)
+    if found is None:
+        return None
+    separator, names, number, above = found
+    return Layout(separator, _column_names(file, names, number), number, True, above)
+
+
+def _column_names(file: File, names: list[str], line: int) -> tuple[str, ...]:
+    if len(names) > MOST_COLUMNS:
+        raise file.error(f"more than the limit of {MOST_COLUMNS:,} columns", line)
+    names = [name if column_key(name) else f"column {at}" for at, name in enumerate(names, 1)]
+    keys = [column_key(name) for name in names]
+    for name, key in zip(names, keys, strict=True):
+        if keys.count(key) > 1:
+            raise file.error(f"the column {shorten(name)} appears twice", line)
+    return tuple(names)
+
+
+def without_header(file: File, separator: str | None = None, brackets: bool = False) -> Layout:
+    """Columns are called `column 1` and so on. Lines of words above the rows are titles."""
+    lines = head(file)
+    if brackets:
+        lines = [Line(number, text.translate(BRACKETS)) for number, text in lines]
+    separator = separator or separator_of(lines[len(lines) // 2].text)
+    rows = [fields(line.text, separator) for line in lines]
+    start = count_titles(rows)
+    names = _column_names(file, [""] * max(len(rows[start]), 1), lines[start].number)
+    return Layout(separator, names, lines[start].number - 1, False, lines[:start], brackets)
+
+
+def count_titles(rows: Sequence[list[str]]) -> int:
+    """How many rows at the top start with a word and do not have the shape of those below."""
+    body = [row for row in rows[min(len(rows) // 2, MOST_TITLES) :] if row and row != ["*"]]
+    if not body:
+        return 0
+    widths = {len(row) for row in body}
+    numeric = [at for at in range(min(widths)) if all(is_number(row[at]) for row in body)]
+    for index, row in enumerate(rows):
+        worded = not row or re.match(r"\W*[^\W\d]", " ".join(row))
+        fits = len(row) in widths and (not numeric or any(is_number(row[at]) for at in numeric))
+        if fits or not worded:
+            return index
+    return 0

@@ -1,0 +1,158 @@
+"""A batch of a table's rows, and its columns as ids, numbers and times."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+import polars as pl
+
+from icnsim.errors import InputError
+from icnsim.textfiles.file import shorten
+
+THOUSANDS = r"^[-+]?[1-9]\d{0,2}(%s\d{3})+$"
+DATES = ("%Y-%m-%d %H:%M:%S%.f", "%Y-%m-%d %H:%M", "%Y-%m-%d")
+ZONE = r":\d\d(\.\d+)? ?(Z|UTC|[-+]\d\d(:?\d\d)?)$"
+
+
+def plain_ids(ids: pl.Series) -> pl.Series:
+    """Whole numbers that were saved as floats (`7.0`, `1e+05`) lose the marks of it."""
+    if not ids.str.contains(r"^-?\d+(\.0+|(\.\d+)?[eE]\+\d+)$").any():
+        return ids
+    ids = ids.str.replace(r"^(-?(?:0|[1-9]\d*))\.0+$", "$1")
+    value = ids.cast(pl.Float64, strict=False)
+    # From twelve digits on, a spreadsheet writes an exponent and drops digits.
+    whole = ids.str.contains(r"^-?\d(\.\d+)?[eE]\+\d+$") & (value.abs() < 1e11) & (value % 1 == 0)
+    return value.cast(pl.Int64, strict=False).cast(pl.String).zip_with(whole.fill_null(False), ids)
+
+
+@dataclass(frozen=True)
+class Rows:
+    """Columns hold text, or whatever types a binary file or a user's frame gave them."""
+
+    source: str
+    frame: pl.DataFrame
+    lines: np.ndarray
+    unit: str = "line"
+    decimal_comma: bool = False
+
+    def without(self, unwanted: pl.Series) -> Self:
+        if not unwanted.any():
+            return self
+        kept = ~unwanted.fill_null(False)
+        return replace(self, frame=self.frame.filter(kept), lines=self.lines[kept.to_numpy()])
+
+    def refuse(self, bad: pl.Series | np.ndarray, column: str, cause: str) -> None:
+        """Raise an InputError for the first row that is `bad`, if any is."""
+        if not bad.any():
+            return
+        row = int(pl.Series(bad).arg_true()[0])
+        value = self.frame[column][row]
+        problem = "is missing" if value is None else f"{shorten(value)} {cause}"
+        raise InputError(f"{self.source}, {self.unit} {self.lines[row]}: {column} {problem}")
+
+    def text(self, column: str) -> pl.Series:
+        values = self.frame[column]
+        if values.dtype.is_float():
+            values = values.fill_nan(None)
+        try:
+            return values.cast(pl.String)
+        except pl.exceptions.PolarsError:
+            raise InputError(f"{self.source}: {column} holds {values.dtype}, not text") from None
+
+    def ids(self, column: str) -> pl.Series:
+        """Text, so `007` is not `7` and long numbers stay exact."""
+        ids = self.text(column)
+        self.refuse(ids.is_null(), column, "is missing")
+        if self.frame[column].dtype.is_float():
+            rounded = self.frame[column].abs() >= (
+                2**53 if self.frame[column].dtype == pl.Float64 else 2**24
+            )
+            self.refuse(rounded, column, "is a rounded float: store ids as integers or text")
+        if ids.str.contains(r"^(-?\d+(\.0+|(\.\d+)?[eE]\+\d+)|#[A-Z/0]+[!?]|#N/A)$").any():
+            ids = plain_ids(ids)
+            rounded = ids.str.contains(r"^-?\d(\.\d+)?[eE]\+\d+$")
+            self.refuse(rounded, column, "has lost digits: save the column as text")
+            self.refuse(
+                ids.str.contains("^(#[A-Z/0]+[!?]|#N/A)$"), column, "is an error, not an id"
+            )
+        return ids
+
+    def floats(self, column: str) -> pl.Series:
+        """Null where a field is not a number."""
+        values = self.frame[column]
+        if values.dtype.is_numeric():
+            return values.cast(pl.Float64)
+        text = self.text(column)
+        numbers = text.cast(pl.Float64, strict=False)
+        if numbers.null_count() > text.null_count():
+            if not self.decimal_comma:
+                self._refuse_thousands(column, ",")
+            numbers = text.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
+        return numbers
+
+    def numbers(self, column: str) -> np.ndarray:
+        """Finite floats."""
+        numbers = self.floats(column).to_numpy()
+        self.refuse(~np.isfinite(numbers), column, "is not a finite number")
+        return numbers
+
+    def counts(self, column: str, most: int = 2**50) -> np.ndarray:
+        """Whole numbers from 0 to `most`."""
+        if self.decimal_comma:
+            self._refuse_thousands(column, "[.,]")
+        numbers = self.numbers(column)
+        bad = (numbers < 0) | (numbers > most) | (numbers != np.floor(numbers))
+        self.refuse(bad, column, f"is not a whole number from 0 to {most:,}")
+        return numbers.astype(np.int64)
+
+    def time_kind(self, column: str) -> str:
+        """`number`, `date` or `zoned date`, going by the first row."""
+        values = self.frame[column]
+        if values.dtype.is_numeric():
+            return "number"
+        if values.dtype.is_temporal():
+            return "date"
+        first = self.text(column).head(1)
+        if not first.str.contains(r"^\d{4}[-/]\d").any():
+            return "number"
+        return "zoned date" if first.str.contains(ZONE).any() else "date"
+
+    def seconds(self, column: str, kind: str | None = None) -> np.ndarray:
+        """Numbers as they are, or ISO dates as seconds since 1970. Without a zone, in UTC.
+
+        A file's batches should all be read as the `kind` of its first.
+        """
+        values, kind = self.frame[column], kind or self.time_kind(column)
+        if kind == "number":
+            seconds = self.floats(column).to_numpy()
+        elif values.dtype in (pl.Duration, pl.Time):
+            seconds = values.cast(pl.Duration("us")).to_physical().to_numpy() / 1e6
+        else:
+            dates = values if values.dtype.is_temporal() else _dates(self.text(column), kind)
+            seconds = dates.dt.epoch("us").to_numpy() / 1e6
+        cause = f"is not a {kind}, as the first row's time is"
+        if not np.isfinite(seconds[0]):
+            cause = "is neither a number of seconds nor an ISO date such as 2024-01-31T23:59:00"
+        self.refuse(~np.isfinite(seconds), column, cause)
+        return seconds
+
+    def _refuse_thousands(self, column: str, mark: str) -> None:
+        bad = self.text(column).str.contains(THOUSANDS % mark)
+        self.refuse(bad, column, "is ambiguous: write a decimal point, and no thousands separator")
+
+
+def _dates(text: pl.Series, kind: str) -> pl.Series:
+    text = text.str.replace("T", " ", literal=True)
+    formats: tuple[str, ...] = DATES
+    if kind == "zoned date":
+        formats = tuple(form + "%#z" for form in DATES[:2])
+    dates = _parsed(text, formats[:1])
+    if dates.has_nulls():
+        text = text.str.replace_all("/", "-").str.replace(" ?U[T ]C$", "Z").str.replace(",", ".")
+        dates = _parsed(text, formats)
+    return dates
+
+
+def _parsed(text: pl.Series, formats: tuple[str, ...]) -> pl.Series:
+    tries = (text.str.to_datetime(form, time_unit="us", strict=False) for form in formats)
+    return pl.select(pl.coalesce(tries)).to_series()

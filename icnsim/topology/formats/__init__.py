@@ -1,0 +1,63 @@
+"""Topology files. A reader returns the graph as written, with its parallel links and loops."""
+
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+import networkx as nx
+
+from icnsim.names import Options, Registry, validate
+from icnsim.textfiles.file import File
+from icnsim.textfiles.layout import head
+from icnsim.topology.formats.edges import edge_header, read_edges
+from icnsim.topology.formats.markup import read_gml, read_graphml
+from icnsim.topology.formats.matrix import is_matrix, read_matrix
+from icnsim.topology.formats.ndn import read_minindn, read_ndnsim
+from icnsim.topology.formats.rocketfuel import read_cch, read_latencies
+
+MOST_BYTES = 250_000_000
+
+READERS = Registry[Callable[[File], nx.Graph]](
+    "topology format",
+    {
+        "matrix": read_matrix,
+        "edges": read_edges,
+        "graphml": read_graphml,
+        "gml": read_gml,
+        "rocketfuel-cch": read_cch,
+        "rocketfuel-latencies": read_latencies,
+        "ndnsim": read_ndnsim,
+        "minindn": read_minindn,
+    },
+)
+SUFFIXES = {
+    ".graphml": "graphml",
+    ".xml": "graphml",
+    ".gml": "gml",
+    ".cch": "rocketfuel-cch",
+    ".intra": "rocketfuel-latencies",
+    ".conf": "minindn",
+    ".edges": "edges",
+    ".edgelist": "edges",
+}
+
+
+class FileOptions(Options):
+    format: str | None = None
+    encoding: str = "utf-8"
+
+
+def read_topology(path: Path, given: Mapping[str, Any]) -> nx.Graph:
+    options = validate(FileOptions, given, str(path))
+    file = File(path, options.encoding, MOST_BYTES)
+    return READERS.find(options.format or _format_of(file))(file)
+
+
+def _format_of(file: File) -> str:
+    if file.suffix in SUFFIXES:
+        return SUFFIXES[file.suffix]
+    if any(line.text.strip().lower() == "router" for line in head(file)[:5]):
+        return "ndnsim"
+    if edge_header(file):
+        return "edges"
+    return "matrix" if "network_topology" in file.name or is_matrix(file) else "edges"
