@@ -31,6 +31,7 @@ __all__ = [
 _LATER = {
     "compare": "icnsim.study:compare",
     "sweep": "icnsim.study:sweep",
+    "load_results": "icnsim.study:load",
     "write_workload": "icnsim.workload:write_workload",
     "Eviction": "icnsim.policies.python:Eviction",
     "Admission": "icnsim.policies.python:Admission",

@@ -46,7 +46,9 @@ class Settings(Options):
     forwarding: str | type | None = option(None, "Replaces the scheme's forwarding.")
     admission: str | type | None = option(None, "Replaces the scheme's admission.")
     eviction: str | type | None = option(None, "Replaces the scheme's eviction.")
-    per_router: dict[Hashable, str] = option({}, "ROUTER=SCHEME: one router's own scheme.")
+    per_router: dict[Hashable, str | dict[str, str | type]] = option(
+        {}, "ROUTER=SCHEME: one router's own scheme."
+    )
 
     cache_size: Size | None = option(None, "Objects per router (default: the topology's, or 100).")
     cache_bytes: Size | None = option(None, "Bytes per router.")

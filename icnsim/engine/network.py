@@ -41,6 +41,7 @@ class Network:
         self.tables: list[Tables] = [self.net]
         self.policies: dict[str, dict[int, Policy]] = {}
         self.on_reroute: list[Callable[[], None]] = []
+        self.trainer: Any = None  # Of the routers' networks, if a policy has them.
         self._is_cramped = native(is_cramped)
         self._lay_nodes()
         self._lay_faces()
@@ -65,6 +66,12 @@ class Network:
     @cached_property
     def caches(self) -> np.ndarray:
         return np.flatnonzero(self.net.nodes["capacity"] > 0)
+
+    @cached_property
+    def mean_bytes(self) -> int:
+        """The mean size of the first thousand requests."""
+        sizes = next(self.workload.chunks()).size
+        return self.settings.content_bytes if sizes is None else int(sizes[:1000].mean())
 
     def _lay_nodes(self) -> None:
         net, graph, settings = self.net, self.graph, self.settings

@@ -1,0 +1,201 @@
+"""Adverts: routers tell each other what they hold, and fetch from the nearest known copy.
+
+A change to a cache floods down its holder's shortest-path tree, to each router for which the
+holder is one of the 64 nearest caches and is nearer than the custodian. Changes wait in a queue
+per interface. The operator's budget, `adverts` packets for each request made, goes to the
+waiting interfaces in turn, so advert traffic follows the request rate.
+"""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+from pydantic import Field
+
+from icnsim.compiled import address_of, number, record, table
+from icnsim.engine.calendar import new_packet
+from icnsim.engine.entries import acquire, hold, release
+from icnsim.engine.interface import send
+from icnsim.engine.routes import custodian_of, route
+from icnsim.engine.state import ADVERT, DATA, LOCAL, NONE, State
+from icnsim.engine.store import set_cost
+from icnsim.errors import InputError
+from icnsim.names import Options
+from icnsim.policies.q_routing import Learner, QRouting
+
+if TYPE_CHECKING:
+    from icnsim.engine.network import Network
+
+NEAREST = 64  # One bit each, in a router's entry for a content.
+BATCH = 64
+BACKLOG = 256
+CHANGE_BYTES = 12  # A holder, a name's hash and a flag.
+CHANGE = record(holder="i4", content="i4", added="?")
+
+
+class AdvertOptions(Options):
+    epsilon: float = Field(0.0, ge=0, le=1)  # Adverts show what exploring would look for.
+    adverts: float = Field(1.0, gt=0, le=2)  # The most packets per request.
+
+
+class Cooperation(Learner):
+    """Adds adverts to a learner, which still routes the contents that have no known copy."""
+
+    uses_waypoints = True
+
+    nearest = table(np.int32, ndim=2)  # Each router's nearest caches, in order.
+    bits = table(np.int8, ndim=2)  # A holder's place in that order, or NONE.
+    holders = table(np.int64, per="entry")
+    outboxes = table(record(start="i8", end="i8"), per="face")
+    backlogs = table(CHANGE, ndim=2)
+    batches = table(CHANGE, ndim=2, per="packet")
+    turns = table(np.int32, per="face")  # A ring of the faces that have changes to send.
+    first_turn = number(int)
+    end_turn = number(int)
+    budget = number(float)
+    credit = number(float)
+    doubtful = number(bool)  # An advert may have been lost, so routers repeat what they hold.
+    sweep = number(int)
+    sweep_end = number(int)
+
+    def attach(self, network: "Network", nodes: list[int]) -> None:
+        super().attach(network, nodes)
+        net = network.net
+        if net.on_pace:
+            raise InputError("cooperating routers must all use the same forwarding and options")
+        net.pacer, net.on_pace = self.address, address_of(type(self).on_pace, type(self))
+        self.budget, self.doubtful = self.options.adverts, net.lifetime > 0
+        network.on_reroute.append(lambda: setattr(self, "doubtful", True))
+        self.backlogs = np.zeros((len(net.faces), BACKLOG), CHANGE)
+        self.batches = np.zeros((0, BATCH), CHANGE)
+        caches = np.intersect1d(network.caches, nodes)
+        rows = net.nodes["route_row"][caches]
+        self.nearest = np.full((len(net.nodes), NEAREST), NONE)
+        self.bits = np.full((len(net.nodes), len(net.nodes)), NONE, np.int8)
+        for node in nodes:
+            order = caches[np.argsort(net.routes["distance"][rows, node], kind="stable")]
+            order = order[order != node][:NEAREST]
+            self.nearest[node, : len(order)] = order
+            self.bits[node, order] = np.arange(len(order))
+
+    def nearest_holder(self, net: State, entry: int, not_by: int) -> int:
+        """The nearest known holder that is nearer than the custodian and not behind a face."""
+        row, holders = net.entries[entry], self.holders[entry]
+        limit = route(net, row.node, custodian_of(net, row.content)).distance
+        while holders:
+            lowest = holders & -holders
+            holder = self.nearest[row.node, (np.float64(lowest).view(np.int64) >> 52 & 2047) - 1023]
+            way = route(net, row.node, holder)
+            if way.face != not_by and way.distance < limit:
+                return holder
+            holders ^= lowest
+        return NONE
+
+    def choose_waypoint(self, net: State, entry: int, packet: int) -> int:
+        interest = net.packets[packet]
+        if self.doubtful and interest.waypoint == interest.node:
+            self.on_change(net, entry)  # Someone believes in a copy that is not here.
+        return self.nearest_holder(net, entry, interest.face)
+
+    def publish(self, net: State, entry: int, q: float) -> None:
+        """The cost of doing without this router's copy."""
+        row, holder = net.entries[entry], self.nearest_holder(net, entry, LOCAL)
+        if holder != NONE:
+            q = 2 * route(net, row.node, holder).distance
+        else:
+            q = max(q, 2 * route(net, row.node, custodian_of(net, row.content)).distance)
+        if q != net.costs[entry].q and q < np.inf:
+            set_cost(net, entry, q)
+
+    def on_outcome(self, net: State, entry: int, packet: int, delay: float) -> None:
+        self.take_outcome(net, entry, packet, delay)
+        data = net.packets[packet]
+        # Data is ahead of the adverts about it. Unless it counts, neighbours admit together.
+        if data.kind == DATA and data.q < net.costs[entry].q:
+            set_cost(net, entry, data.q)
+
+    def on_change(self, net: State, entry: int) -> None:
+        row = net.entries[entry]
+        self.flood(net, row.node, row.node, row.content, row.cached)
+
+    def on_advert(self, net: State, packet: int) -> None:
+        node = net.packets[packet].node
+        for index in range(net.packets[packet].hops):
+            change = self.batches[packet, index]
+            entry = acquire(net, node, change.content)
+            before, bit = self.holders[entry], 1 << self.bits[node, change.holder]
+            after = self.holders[entry] = before | bit if change.added else before & ~bit
+            if after and not before:
+                hold(net, entry)
+            elif before and not after:
+                release(net, entry)
+            if net.entries[entry].cached:
+                self.publish(net, entry, 0.0)
+            release(net, entry)
+            self.flood(net, node, change.holder, change.content, change.added)
+
+    def flood(self, net: State, node: int, holder: int, content: int, added: bool) -> None:
+        custodian = custodian_of(net, content)
+        for face in range(net.nodes[node].first_face, net.nodes[node].end_face):
+            link = net.faces[face]
+            way = route(net, link.peer, holder)
+            if way.face != link.reverse or self.bits[link.peer, holder] == NONE:
+                continue
+            if way.distance < route(net, link.peer, custodian).distance:
+                self.post(face, holder, content, added)
+
+    def post(self, face: int, holder: int, content: int, added: bool) -> None:
+        outbox = self.outboxes[face]
+        if outbox.start == outbox.end:
+            self.take_turn(face)
+        elif outbox.end - outbox.start == BACKLOG:
+            outbox.start += 1
+            self.doubtful = True
+        change = self.backlogs[face, outbox.end % BACKLOG]
+        change.holder, change.content, change.added = holder, content, added
+        outbox.end += 1
+
+    def take_turn(self, face: int) -> None:
+        self.turns[self.end_turn % len(self.turns)] = face
+        self.end_turn += 1
+
+    def on_pace(self, net: State) -> None:
+        if self.doubtful and self.end_turn - self.first_turn < len(self.turns) // 2:
+            self.repeat(net)
+        self.credit = self.credit % 1 + self.budget
+        for _ in range(min(int(self.credit), self.end_turn - self.first_turn)):
+            self.first_turn += 1
+            self.send_batch(net, self.turns[(self.first_turn - 1) % len(self.turns)])
+
+    def repeat(self, net: State) -> None:
+        """Go slowly round all entries, and advertise the cached ones again."""
+        self.sweep_end = max(self.sweep_end, net.entries_used)
+        for _ in range(min(4, self.sweep_end)):
+            self.sweep = (self.sweep + 1) % self.sweep_end
+            row = net.entries[self.sweep]
+            if row.cached and net.hooks[row.node].forwarding == net.pacer:
+                self.publish(net, self.sweep, 0.0)
+                self.on_change(net, self.sweep)
+
+    def send_batch(self, net: State, face: int) -> None:
+        outbox, packet = self.outboxes[face], new_packet(net)
+        count = min(outbox.end - outbox.start, BATCH)
+        for index in range(count):
+            self.batches[packet, index] = self.backlogs[face, (outbox.start + index) % BACKLOG]
+        outbox.start += count
+        if outbox.start < outbox.end:
+            self.take_turn(face)
+        advert = net.packets[packet]
+        advert.kind, advert.content, advert.request, advert.hops = (
+            ADVERT,
+            NONE,
+            net.issued - 1,
+            count,
+        )
+        advert.size = net.header_bytes + count * CHANGE_BYTES
+        net.advert_bytes += advert.size * (advert.request >= net.warmup)
+        send(net, packet, face)
+
+
+class CoopQRouting(Cooperation, QRouting):
+    class Options(AdvertOptions, QRouting.Options):
+        pass

@@ -1,0 +1,132 @@
+"""Deep Q-Caching: each router's network chooses the interface and what to evict."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+from pydantic import Field
+
+from icnsim.compiled import part
+from icnsim.engine.routes import shortest_q
+from icnsim.engine.state import DATA, State, random
+from icnsim.policies.cooperation import AdvertOptions, Cooperation
+from icnsim.policies.demand import MemoryOptions, remember
+from icnsim.policies.mec import TINY, CoopMarginOptions, MarginOptions, Valued
+from icnsim.policies.q_networks import HORIZON, REPLAY, QNetworks
+from icnsim.policies.q_routing import ExplorationOptions, Learner
+from icnsim.policies.training import NetworkOptions, Trainer
+
+if TYPE_CHECKING:
+    from icnsim.engine.network import Network
+
+
+class DeepQRouting(Learner):
+    """Q is the shortest path's round trip plus the network's correction for that interface.
+
+    It learns from Acks, which carry the best Q of the neighbour's target network, and from the
+    time that Data takes.
+    """
+
+    class Options(ExplorationOptions, NetworkOptions, MemoryOptions):
+        epsilon: float = Field(0.01, ge=0, le=1)  # One try teaches it about many contents.
+
+    networks = part(QNetworks)
+
+    def attach(self, network: "Network", nodes: list[int]) -> None:
+        super().attach(network, nodes)
+        self.networks = Trainer.of(network, self.options).networks
+        if self.options.frozen:
+            self.epsilons[:] = self.epsilon_min = 0.0
+
+    def prepare_route(self, net: State, entry: int) -> None:
+        self.networks.forget(entry)
+
+    def estimate(self, net: State, entry: int) -> None:
+        self.networks.observe(net, entry)
+        self.estimate_with(net, entry, self.networks.weights)
+
+    def estimate_with(self, net: State, entry: int, weights: np.ndarray) -> None:
+        router, unit = net.nodes[net.entries[entry].node], self.networks.q_unit(net, entry)
+        self.start_from_shortest_paths(net, entry)
+        if unit == np.inf:
+            return
+        first = router.first_face
+        self.networks.evaluate(net, entry, weights, 1 + router.end_face - first)
+        for face in range(first, router.end_face):
+            q = self.estimates[face] + unit * self.networks.outputs[1 + face - first]
+            self.estimates[face] = max(q, 2 * net.faces[face].delay)
+
+    def q_for_ack(self, net: State, entry: int, packet: int, best: int) -> float:
+        """As in double Q-learning, the network picks the face and its target values it."""
+        if net.packets[packet].wants_ack:
+            self.estimate_with(net, entry, self.networks.target_weights)
+        return self.estimates[best]
+
+    def learn(self, net: State, entry: int, packet: int, delay: float) -> None:
+        answer, unit = net.packets[packet], self.networks.q_unit(net, entry)
+        excess = (delay - shortest_q(net, answer.face, answer.custodian)) / unit
+        if not np.isfinite(excess):
+            return
+        if self.networks.training:
+            output = 1 + answer.face - net.nodes[answer.node].first_face
+            self.networks.add_delay(net, entry, output, excess)
+        if answer.kind == DATA:
+            self.networks.last_fetches[entry] = min(delay / unit - 1, 2.0)
+
+
+class DeepQEviction(Valued):
+    """Keeps the highest predicted demand times Q.
+
+    Demand is the requests that will reach this cache within the horizon. Predictions age, so the
+    whole cache is scored again after every `unit` requests.
+    """
+
+    class Options(MarginOptions, NetworkOptions, MemoryOptions):
+        pass
+
+    stochastic = True
+    networks = part(QNetworks)
+
+    def attach(self, network: "Network", nodes: list[int]) -> None:
+        super().attach(network, nodes)
+        remember(network, nodes, self.options)
+        self.networks = Trainer.of(network, self.options).networks
+
+    def prepare(self, net: State, entry: int) -> None:
+        self.networks.forget(entry)
+
+    def score(self, net: State, entry: int) -> float:
+        networks = self.networks
+        networks.observe(net, entry)
+        networks.evaluate(net, entry, networks.weights, 1)
+        log_demand = networks.prior + networks.outputs[0]
+        return log_demand * np.log2(np.e) + np.log2(net.costs[entry].q + TINY)
+
+    def on_request(self, net: State, entry: int, request: int) -> None:
+        networks, node = self.networks, net.entries[entry].node
+        clock = networks.demand.routers[node]
+        networks.demand.count(net, entry)
+        if networks.training:
+            networks.finish_demand(net, node)
+            self.sample(net, entry, clock.unit)
+        if clock.requests % clock.unit == 0:
+            self.rescore_all(net, node)
+
+    def sample(self, net: State, entry: int, unit: int) -> None:
+        """Contents are scored when requested and while cached, so learn from both."""
+        router = net.nodes[net.entries[entry].node]
+        chance = 0.45 * (REPLAY // 2) / (HORIZON * unit)
+        if random(net) < chance:
+            self.networks.watch_demand(net, entry)
+        if router.residents and random(net) < chance:
+            place = router.first_slot + int(random(net) * router.residents)
+            self.networks.watch_demand(net, self.heap[place].entry)
+
+
+class CoopDeepQRouting(Cooperation, DeepQRouting):
+    class Options(AdvertOptions, DeepQRouting.Options):
+        pass
+
+
+class CoopDeepQEviction(DeepQEviction):
+    class Options(CoopMarginOptions, DeepQEviction.Options):
+        pass
