@@ -2,12 +2,12 @@
 
 import pkgutil
 from collections.abc import Callable
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from icnsim.errors import InputError
 from icnsim.names import Registry
 
-T = TypeVar("T", bound=type)
+T = TypeVar("T", bound=Callable[..., Any])
 
 
 class Scheme(NamedTuple):
@@ -22,6 +22,8 @@ SCHEMES = Registry[Scheme](
         "lru": Scheme("shortest-path", "lce", "lru"),
         "lcd": Scheme("shortest-path", "lcd", "lru"),
         "lfu": Scheme("shortest-path", "lce", "lfu"),
+        "edge": Scheme("shortest-path", "edge", "lru"),
+        "hash": Scheme("hash", "home", "lru"),
         "inform": Scheme("q-routing", "lce", "lru"),
         "mec": Scheme("q-routing", "lce", "mec"),
         "deep-q-thesis": Scheme("deep-q", "lce", "highest-q"),
@@ -30,29 +32,47 @@ SCHEMES = Registry[Scheme](
         "deep-q-coop": Scheme("deep-q-coop", "lce", "deep-q-coop"),
     },
 )
-FORWARDING = Registry[str | type](
+FORWARDING = Registry[Any](
     "forwarding",
     {
         "shortest-path": "forwarding:ShortestPath",
+        "nearest-replica": "forwarding:NearestReplica",
+        "hash": "hashing:HashRouting",
         "q-routing": "q_routing:QRouting",
         "q-routing-coop": "cooperation:CoopQRouting",
         "deep-q": "deep_q:DeepQRouting",
         "deep-q-coop": "deep_q:CoopDeepQRouting",
     },
 )
-ADMISSION = Registry[str | type](
+ADMISSION = Registry[Any](
     "admission",
     {
         "lce": "admission:Lce",
         "lcd": "admission:Lcd",
+        "cl4m": "admission:Cl4m",
+        "prob-cache": "admission:ProbCache",
+        "bernoulli": "admission:Bernoulli",
+        "random-choice": "admission:RandomChoice",
+        "none": "admission:Never",
+        "edge": "admission:Edge",
+        "home": "hashing:Home",
     },
 )
-EVICTION = Registry[str | type](
+EVICTION = Registry[Any](
     "eviction",
     {
         "lru": "recency:Lru",
         "fifo": "recency:Fifo",
+        "random": "sampling:Random",
+        "slru": "segments:Slru",
+        "climb": "recency:Climb",
         "lfu": "frequency:Lfu",
+        "lfu-resident": "frequency:ResidentLfu",
+        "sieve": "recency:Sieve",
+        "s3-fifo": "segments:S3Fifo",
+        "arc": "segments:Arc",
+        "gdsf": "frequency:Gdsf",
+        "belady": "belady:Belady",
         "highest-q": "mec:HighestQ",
         "mec": "mec:Mec",
         "mec-coop": "mec:CoopMec",
@@ -61,6 +81,7 @@ EVICTION = Registry[str | type](
     },
 )
 PARTS = {registry.kind: registry for registry in (FORWARDING, ADMISSION, EVICTION)}
+HOMES = Registry[Any]("home function")
 
 
 def policy_class(part: str, name: str) -> type:
@@ -69,12 +90,13 @@ def policy_class(part: str, name: str) -> type:
 
 
 def register(name: str) -> Callable[[T], T]:
-    """A class decorator that gives a user's policy a name like any other."""
+    """A decorator that gives a policy class, or a home function for `hash`, a name."""
 
-    def add(policy: T) -> T:
-        if getattr(policy, "part", None) not in PARTS:
+    def add(item: T) -> T:
+        registry = PARTS.get(getattr(item, "part", "")) if isinstance(item, type) else HOMES
+        if registry is None or not callable(item):
             raise InputError(f"{name}: register a subclass of Forwarding, Admission or Eviction")
-        PARTS[policy.part].add(name, policy)  # type: ignore[attr-defined]
-        return policy
+        registry.add(name, item)
+        return item
 
     return add

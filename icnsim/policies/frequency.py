@@ -7,6 +7,7 @@ import numpy as np
 from icnsim.compiled import table
 from icnsim.engine.entries import hold
 from icnsim.engine.state import State
+from icnsim.engine.store import room_for
 from icnsim.policies.heap import Scored
 
 if TYPE_CHECKING:
@@ -32,9 +33,10 @@ class Lfu(Counted):
 
     def prepare(self, net: State, entry: int) -> None:
         self.counts[entry] = 0
-        hold(net, entry)
 
     def on_request(self, net: State, entry: int, request: int) -> None:
+        if self.counts[entry] == 0:
+            hold(net, entry)
         self.counts[entry] += 1
         if net.entries[entry].cached:
             self.rescore(net, entry)
@@ -42,3 +44,34 @@ class Lfu(Counted):
     def choose_victim(self, net: State, newcomer: int) -> int:
         lowest = self.lowest(net, newcomer)
         return lowest.entry if self.counts[newcomer] > lowest.score else newcomer
+
+
+class ResidentLfu(Counted):
+    """The fewest requests since it was stored leaves, as in libCacheSim. The newcomer stays."""
+
+    def on_insert(self, net: State, entry: int) -> None:
+        self.counts[entry] = 1
+        self.add(net, entry)
+
+    def on_hit(self, net: State, entry: int) -> None:
+        self.counts[entry] += 1
+        self.rescore(net, entry)
+
+
+class Gdsf(ResidentLfu):
+    """Greedy-Dual-Size-Frequency (Cherkasova, 1998): the lowest L + count / size leaves.
+
+    L is the score of the last victim when the content was last used, so idle contents age. Sizes
+    count only in a cache that is measured in bytes.
+    """
+
+    floors = table(np.float64, per="node")
+
+    def score(self, net: State, entry: int) -> float:
+        size = max(room_for(net, entry), 1)
+        return self.floors[net.entries[entry].node] + self.counts[entry] / size
+
+    def choose_victim(self, net: State, newcomer: int) -> int:
+        lowest = self.lowest(net, newcomer)
+        self.floors[net.entries[newcomer].node] = lowest.score
+        return lowest.entry

@@ -11,6 +11,8 @@ class Scored(CompiledEviction):
     """The lowest score leaves; among equals, the one that got its score first.
 
     A subclass defines `score`, and calls `rescore` when that changes for a cached entry.
+    Compiled code has no `super()`: an override of `on_insert` or `on_remove` calls `add` or
+    `discard`.
     """
 
     heap = table(record(score="f8", order="i8", entry="i8"), per="slot")
@@ -28,6 +30,12 @@ class Scored(CompiledEviction):
         return self.lowest(net, newcomer).entry
 
     def on_insert(self, net: State, entry: int) -> None:
+        self.add(net, entry)
+
+    def on_remove(self, net: State, entry: int) -> None:
+        self.discard(net, entry)
+
+    def add(self, net: State, entry: int) -> None:
         router = net.nodes[net.entries[entry].node]
         self.scored += 1
         score = self.score(net, entry)
@@ -39,7 +47,7 @@ class Scored(CompiledEviction):
         score = self.score(net, entry)
         self.settle(router, router.residents, self.places[entry], score, self.scored, entry)
 
-    def on_remove(self, net: State, entry: int) -> None:
+    def discard(self, net: State, entry: int) -> None:
         router = net.nodes[net.entries[entry].node]
         last = self.heap[router.first_slot + router.residents]
         if last.entry != entry:

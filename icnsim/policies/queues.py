@@ -30,21 +30,19 @@ class Queued(CompiledEviction):
         return self.queues[net.entries[entry].node, which]
 
     def append(self, queue: Record, entry: int) -> None:
-        link = self.links[entry]
-        link.older, link.newer = queue.back, NONE
-        if queue.back == NONE:
-            queue.front = entry
-        else:
-            self.links[queue.back].newer = entry
-        queue.back = entry
+        self.connect(queue, queue.back, entry)
+        self.connect(queue, entry, NONE)
 
     def unlink(self, queue: Record, entry: int) -> None:
-        link = self.links[entry]
-        if link.older == NONE:
-            queue.front = link.newer
+        self.connect(queue, self.links[entry].older, self.links[entry].newer)
+
+    def connect(self, queue: Record, older: int, newer: int) -> None:
+        """Make two entries neighbours. NONE stands for the queue's end."""
+        if older == NONE:
+            queue.front = newer
         else:
-            self.links[link.older].newer = link.newer
-        if link.newer == NONE:
-            queue.back = link.older
+            self.links[older].newer = newer
+        if newer == NONE:
+            queue.back = older
         else:
-            self.links[link.newer].older = link.older
+            self.links[newer].older = older

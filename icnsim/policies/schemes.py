@@ -62,14 +62,26 @@ def main_scheme(settings: Settings) -> dict[str, Choice]:
     return resolve(settings.scheme, {part: getattr(settings, part) for part in PARTS})
 
 
+def _router_scheme(settings: Settings, spec: str | Mapping[str, Any]) -> dict[str, Choice]:
+    """A router's own scheme, or the parts in which it differs from the main one or a named one."""
+    given = {"scheme": spec} if isinstance(spec, str) else dict(spec)
+    for key in given.keys() - {"scheme", *PARTS}:
+        raise InputError(f"per_router: unknown key {key!r} (keys: scheme, {', '.join(PARTS)})")
+    if "scheme" in given:
+        return resolve(str(given["scheme"]), given)
+    own = resolve("lru", given)
+    return main_scheme(settings) | {part: own[part] for part in given}
+
+
 def assign(network: "Network", settings: Settings) -> dict[Policy, list[int]]:
     """One policy object for each distinct choice, with the routers that it serves."""
     schemes = [main_scheme(settings)]
     scheme_of = [0] * len(network.names)
-    specs = list(dict.fromkeys(settings.per_router.values()))
-    schemes += [resolve(spec, {}) for spec in specs]
     for name, spec in settings.per_router.items():
-        scheme_of[network.node(name)] = 1 + specs.index(spec)
+        own = _router_scheme(settings, spec)
+        if own not in schemes:
+            schemes.append(own)
+        scheme_of[network.node(name)] = schemes.index(own)
     policies: dict[Policy, list[int]] = {}
     for part in PARTS:
         choices = [scheme[part] for scheme in schemes]

@@ -3,6 +3,7 @@
 import hashlib
 import json
 from pathlib import Path
+from statistics import fmean
 
 import networkx as nx
 import polars as pl
@@ -11,7 +12,28 @@ import pytest
 import icnsim
 
 CASES = Path(__file__).parent / "cases"
-EXACT = sorted(p for p in (CASES / "exact").glob("*-lc[ed]-lru.json"))
+STRATEGIES = {
+    "NO_CACHE": "lru:admission=none",
+    "LCE": "lru",
+    "LCD": "lcd",
+    "EDGE": "edge",
+    "CL4M": "lru:admission=cl4m",
+    "NRR": "lru:forwarding=nearest-replica,admission={metacaching}",
+    "HR_SYMM": "hash:home=oracle-modulo",
+    "RAND_BERNOULLI": "lru:admission=bernoulli,p={p}",
+    "RAND_CHOICE": "lru:admission=random-choice",
+    "PROB_CACHE": "lru:admission=prob-cache,t_tw={t_tw}",
+}
+
+
+@icnsim.register("oracle-modulo")
+def modulo(content, caches):
+    return caches[int(content) % len(caches)]
+
+
+def cases(kind):
+    paths = sorted((CASES / kind).glob("*.json"))
+    return pytest.mark.parametrize("path", paths, ids=lambda path: path.stem)
 
 
 def simulate(case, **options):
@@ -27,14 +49,13 @@ def simulate(case, **options):
         for name, held in case["sources"].items()
     )
     requests = pl.read_csv(CASES / case["requests"]).with_columns(custodian=custodian)
-    parts = {
-        "admission": case["strategy"]["name"].lower(),
-        "eviction": case["policy"]["name"].lower(),
-    }
-    return icnsim.run(graph, requests, **parts, **options)
+    strategy, policy = case["strategy"], case["policy"]["name"]
+    scheme = STRATEGIES[strategy["name"]].format(**strategy).lower()
+    eviction = "random" if policy == "RAND" else policy.lower()
+    return icnsim.run(graph, requests, scheme=scheme, eviction=eviction, **options)
 
 
-@pytest.mark.parametrize("path", EXACT, ids=lambda path: path.stem)
+@cases("exact")
 def test_exact_case(path):
     case = json.loads(path.read_text())
     expected, result = case["expected"], simulate(case, trace=True)
@@ -48,3 +69,22 @@ def test_exact_case(path):
     assert (
         hashlib.sha256(",".join(answered_by).encode()).hexdigest() == expected["served_by_sha256"]
     )
+
+
+@cases("statistical")
+def test_statistical_case(path):
+    case = json.loads(path.read_text())
+    expected, results = case["expected"], [simulate(case, seed=seed) for seed in range(5)]
+    totals = {
+        "cache_hits": "cache_hits",
+        "server_hits": "custodian_hits",
+        "mean_latency_ms": "mean_delay_ms",
+    }
+    for theirs, ours in totals.items():
+        mean, std = expected[theirs]["mean"], expected[theirs]["std"]
+        measured = fmean(result[ours] for result in results)
+        assert measured == pytest.approx(mean, abs=max(4 * std, 0.01 * mean))
+    for node, hits in expected["per_node_cache_hits"].items():
+        tolerance = max(4 * hits["std"], 3 * hits["mean"] ** 0.5, 10)
+        measured = fmean(result["cache_hits_by_node"][node] for result in results)
+        assert measured == pytest.approx(hits["mean"], abs=tolerance)
