@@ -1,11 +1,14 @@
 """Pictures of a network."""
 
 from collections.abc import Hashable, Mapping
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import networkx as nx
 import numpy as np
 from scipy.sparse import csgraph
+
+from icnsim.errors import InputError
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -121,3 +124,16 @@ def draw(
     axis.set_aspect("equal", adjustable="datalim")
     axis.margins(0.06)
     axis.set_axis_off()
+
+
+def save_drawing(graph: nx.Graph, path: Path) -> None:
+    from matplotlib.figure import Figure
+
+    if path.suffix.lower() not in (".png", ".svg", ".pdf"):
+        raise InputError(f"{path}: the name of a drawing must end in .png, .svg or .pdf")
+    figure = Figure((10, 7.5), dpi=120, layout="constrained")
+    draw(graph, figure.subplots())
+    try:
+        figure.savefig(path)
+    except OSError as error:
+        raise InputError(f"{path}: cannot be written: {error.strerror}") from None

@@ -10,19 +10,33 @@ from icnsim.errors import InputError
 from icnsim.textfiles.file import shorten
 
 THOUSANDS = r"^[-+]?[1-9]\d{0,2}(%s\d{3})+$"
+FORMULA = r"'*[-+=@]"
+EXPONENT = r"^-?\d(\.\d+)?[eE]\+\d+$"
+CELL_ERROR = r"^#([A-Z/0]+[!?]|N/A)$"
+MARKED = rf"^-?\d+\.0+$|^'{FORMULA}|{EXPONENT}|{CELL_ERROR}"
 DATES = ("%Y-%m-%d %H:%M:%S%.f", "%Y-%m-%d %H:%M", "%Y-%m-%d")
 ZONE = r":\d\d(\.\d+)? ?(Z|UTC|[-+]\d\d(:?\d\d)?)$"
 
 
+def as_text_cells(texts: pl.Series) -> pl.Series:
+    """With an apostrophe before what a spreadsheet would run as a formula. `plain_ids` drops it."""
+    formula = texts.str.contains(f"^{FORMULA}") & texts.cast(pl.Float64, strict=False).is_null()
+    return ("'" + texts).zip_with(formula.fill_null(False), texts).alias(texts.name)
+
+
 def plain_ids(ids: pl.Series) -> pl.Series:
-    """Whole numbers that were saved as floats (`7.0`, `1e+05`) lose the marks of it."""
-    if not ids.str.contains(r"^-?\d+(\.0+|(\.\d+)?[eE]\+\d+)$").any():
+    """Without the marks of how they were saved: `7.0` is `7`, and `1e+05` is `100000`."""
+    if not ids.str.contains(MARKED).any():
         return ids
-    ids = ids.str.replace(r"^(-?(?:0|[1-9]\d*))\.0+$", "$1")
+    ids = ids.str.replace(rf"^(-?(?:0|[1-9]\d*))\.0+$|^'({FORMULA})", "${1}${2}")
     value = ids.cast(pl.Float64, strict=False)
-    # From twelve digits on, a spreadsheet writes an exponent and drops digits.
-    whole = ids.str.contains(r"^-?\d(\.\d+)?[eE]\+\d+$") & (value.abs() < 1e11) & (value % 1 == 0)
-    return value.cast(pl.Int64, strict=False).cast(pl.String).zip_with(whole.fill_null(False), ids)
+    # From twelve digits on, a spreadsheet writes an exponent and drops digits. NumPy writes 19.
+    exact = (
+        value.abs()
+        < pl.select(pl.when(ids.str.len_bytes() > 20).then(2**53).otherwise(1e11)).to_series()
+    )
+    whole = (ids.str.contains(EXPONENT) & exact & (value % 1 == 0)).fill_null(False)
+    return value.cast(pl.Int64, strict=False).cast(pl.String).zip_with(whole, ids)
 
 
 @dataclass(frozen=True)
@@ -63,18 +77,16 @@ class Rows:
         """Text, so `007` is not `7` and long numbers stay exact."""
         ids = self.text(column)
         self.refuse(ids.is_null(), column, "is missing")
-        if self.frame[column].dtype.is_float():
-            rounded = self.frame[column].abs() >= (
-                2**53 if self.frame[column].dtype == pl.Float64 else 2**24
-            )
+        values = self.frame[column]
+        if values.dtype.is_float():
+            rounded = values.abs() >= (2**53 if values.dtype == pl.Float64 else 2**24)
             self.refuse(rounded, column, "is a rounded float: store ids as integers or text")
-        if ids.str.contains(r"^(-?\d+(\.0+|(\.\d+)?[eE]\+\d+)|#[A-Z/0]+[!?]|#N/A)$").any():
-            ids = plain_ids(ids)
-            rounded = ids.str.contains(r"^-?\d(\.\d+)?[eE]\+\d+$")
-            self.refuse(rounded, column, "has lost digits: save the column as text")
-            self.refuse(
-                ids.str.contains("^(#[A-Z/0]+[!?]|#N/A)$"), column, "is an error, not an id"
-            )
+        if values.dtype.is_integer() or not ids.str.contains(MARKED).any():
+            return ids
+        ids = plain_ids(ids)
+        rounded = ids.str.contains(EXPONENT) & (ids.cast(pl.Float64, strict=False).abs() >= 1e11)
+        self.refuse(rounded, column, "has lost digits: save the column as text")
+        self.refuse(ids.str.contains(CELL_ERROR), column, "is a spreadsheet's error, not an id")
         return ids
 
     def floats(self, column: str) -> pl.Series:

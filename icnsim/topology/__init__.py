@@ -17,7 +17,7 @@ from icnsim.topology.simplify import simplify
 TopologySource: TypeAlias = str | os.PathLike[str] | nx.Graph
 
 
-def load_topology(source: TopologySource) -> nx.Graph:
+def load_topology(source: TopologySource, *, format: str | None = None) -> nx.Graph:
     """A new simple undirected graph in which every link has `delay_ms`. Its `notes` say how."""
     if isinstance(source, nx.Graph):
         return simplify(source, str(source.name or "graph"))
@@ -26,6 +26,7 @@ def load_topology(source: TopologySource) -> nx.Graph:
         graph.graph.update(name=source, notes=[])
         return graph
     path, options = _file(source)
+    options |= {"format": format} if format else {}
     graph = read_topology(path, options) if path else hub.read(str(source))
     return simplify(graph, str(source))
 

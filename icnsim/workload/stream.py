@@ -1,9 +1,11 @@
 """A workload: a catalogue of contents, and requests that arrive in chunks."""
 
 import zlib
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import islice
 from typing import NamedTuple
 
 import networkx as nx
@@ -11,6 +13,9 @@ import numpy as np
 import polars as pl
 
 from icnsim.errors import InputError
+from icnsim.textfiles.file import shorten
+from icnsim.textfiles.layout import column_key
+from icnsim.textfiles.rows import plain_ids
 
 CHUNK = 2**16
 MOST_CONTENTS = 2**31 - 1
@@ -53,6 +58,23 @@ class Workload:
     origins: pl.DataFrame | None = None
     generated: bool = False
     notes: Sequence[str] = field(default_factory=tuple)
+    advice: str = ""  # For the message about an unknown router.
+
+    def with_features(self, names: Sequence[str] | None) -> "Workload":
+        """With only these features. `genres` stands for all of `genres=Action` and the like."""
+        if names is None:
+            return self
+        chosen = []
+        for name in names:
+            key = column_key(name)
+            matches = [f for f in self.features if f == name]
+            matches = matches or [f for f in self.features if column_key(f.split("=")[0]) == key]
+            if not matches:
+                known = ", ".join(self.features) or "none"
+                raise InputError(f"{self.name}: unknown feature {name!r} (features: {known})")
+            chosen += matches
+        features = tuple(dict.fromkeys(chosen))
+        return self if features == self.features else replace(self, features=features)
 
     @cached_property
     def ids(self) -> list[str]:
@@ -83,11 +105,10 @@ class Workload:
 
     def custodians(self, graph: nx.Graph) -> np.ndarray:
         """The number of each content's custodian, or one number if all have the same."""
-        roles = enumerate(graph.nodes(data="role"))
-        numbers = {str(name): number for number, (name, role) in roles if role == "custodian"}
-        choices = np.array(list(numbers.values()))
+        choices = np.flatnonzero([role == "custodian" for _, role in graph.nodes(data="role")])
         if "custodian" not in self.contents.columns:
             return choices if len(choices) == 1 else pick(choices, self.hashes())
+        numbers = _node_numbers(graph, ["custodian"])
         named = self.contents["custodian"].cast(pl.String)
         for name in named.unique(maintain_order=True):
             if name not in numbers:
@@ -108,14 +129,25 @@ class Workload:
     ) -> np.ndarray:
         strict = "node" in origins.columns
         names = origins["node" if strict else "client"].cast(pl.String).to_list()
-        numbers = {
-            str(name): number
-            for number, (name, role) in enumerate(graph.nodes(data="role"))
-            if strict or role == "router"
-        }
+        numbers = _node_numbers(graph, ["router", "custodian"] if strict else ["router"])
         nodes = np.array([numbers.get(name, -1) for name in names])
         if strict and nodes.min() < 0:
             row = int(nodes.argmin())
             line = f", line {origins['line'][row]}" if "line" in origins.columns else ""
-            raise InputError(f"{self.name}{line}: unknown router {names[row]!r}")
+            known = ", ".join(map(str, islice(graph, 5))) + ", ..." * (len(graph) > 5)
+            advice = "; ".join(filter(None, [f"the topology has {known}", self.advice]))
+            raise InputError(f"{self.name}{line}: unknown router {shorten(names[row])} ({advice})")
         return np.where(nodes < 0, pick(clients, stable_hash(names)), nodes)
+
+
+def _node_numbers(graph: nx.Graph, roles: Sequence[str]) -> dict[str, int]:
+    """Nodes with these roles by name, by that name as a file would give it, or by unique label."""
+    names = pl.Series(list(map(str, graph)))
+    labels = [None if label is None else str(label) for _, label in graph.nodes(data="label")]
+    uses = Counter(labels)
+    unique = [label if uses[label] == 1 else None for label in labels]
+    numbers: dict[str, int] = {}
+    for texts in (unique, plain_ids(names.str.strip_chars()), names):  # The last has the last word.
+        numbers |= {text: number for number, text in enumerate(texts) if text is not None}
+    wanted = [role in roles for _, role in graph.nodes(data="role")]
+    return {text: number for text, number in numbers.items() if wanted[number]}

@@ -1,41 +1,195 @@
-"""A workload from a table of requests."""
+"""A workload from a table with one request per row."""
 
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 import polars as pl
 
-from icnsim.workload.stream import CHUNK, Chunk, Workload
+from icnsim.errors import InputError
+from icnsim.textfiles.file import shorten
+from icnsim.textfiles.layout import column_key
+from icnsim.textfiles.rows import Rows, plain_ids
+from icnsim.workload.catalogue import Catalogue, as_features
+from icnsim.workload.columns import (
+    PER_SECOND,
+    TraceOptions,
+    assign_roles,
+    find_column,
+    listing,
+    time_unit,
+)
+from icnsim.workload.formats import Table
+from icnsim.workload.spool import Spool
+from icnsim.workload.stream import Chunk, Workload
 
 SLOT_S = 0.01
+MOST_REQUESTS = 10**10
+LATEST_S = 1e11  # The year 5138. Later times are in a smaller unit.
+LONGEST_WAIT_S = 3600
+EPOCH_S = 1e8  # From here on, a float of seconds holds only microseconds.
 
 
 def from_table(
-    requests: pl.DataFrame, features: Sequence[str] = (), name: str = "table"
+    table: Table, options: TraceOptions, features: Sequence[str] | None, items: Table | None = None
 ) -> Workload:
-    """One request per row, in the columns of a CSV workload."""
-    if "time" not in requests.columns:
-        requests = requests.with_columns(time=pl.int_range(pl.len()) * SLOT_S)
-    requests = requests.sort("time", maintain_order=True)
-    described = [c for c in ("content", *features, "custodian") if c in requests.columns]
-    contents = requests.select(described).unique("content", keep="first", maintain_order=True)
-    origins = None
-    origin = np.random.default_rng(0).integers(2**32, size=len(requests))
-    if "node" in requests.columns:
-        origins = requests.select("node").unique(maintain_order=True)
-        origin = _rows(requests["node"], origins["node"])
-    time, content = requests["time"].to_numpy(), _rows(requests["content"], contents["content"])
-    size = requests["size_bytes"].to_numpy() if "size_bytes" in requests.columns else None
+    """`items` has a row per content, in which features are looked for too."""
+    roles = assign_roles(table.source, table.columns, options)
+    chosen = _choose(table, items, table.features if features is None else features, roles)
+    own = [name for name in chosen if name in table.columns]
+    custodian = [roles["custodian"]] if "custodian" in roles else []
+    contents = Catalogue(roles["content"], list(dict.fromkeys([*own, *custodian])))
+    clock = Clock(roles["time"], time_unit(roles["time"], options)) if "time" in roles else None
+    spool, origins = _read(table, roles, contents, clock)
+    described = contents.frame
+    del contents
+    if clock and not clock.in_order:
+        spool = spool.by_time()
+
+    notes = [*table.notes, *_column_notes(table, roles, own)]
+    notes += clock.notes() if clock else [f"no times, so one request every {SLOT_S * 1000:g} ms"]
+    if items:
+        wanted = [name for name in chosen if name not in own]
+        described = described.hstack(_look_up(described.to_series(), items, options, wanted, notes))
+    columns = [described.to_series().alias("content")]
+    for name in chosen:
+        made, remarks = as_features(table.source, described[name])
+        columns += made
+        notes += remarks
+    names = tuple(column.name for column in columns[1:])
+    columns += [plain_ids(described[name]).alias("custodian") for name in custodian]
 
     def chunks() -> Iterator[Chunk]:
-        for start in range(0, len(time), CHUNK):
-            part = slice(start, start + CHUNK)
+        rng, done = np.random.default_rng(0), 0
+        for records in spool.chunks():
+            count, done = len(records), done + len(records)
             yield Chunk(
-                time[part], content[part], origin[part], None if size is None else size[part]
+                clock.shifted(records["time"]) if clock else np.arange(done - count, done) * SLOT_S,
+                records["content"],
+                rng.integers(2**32, size=count) if origins is None else records["origin"],
+                records["size"] if "size_bytes" in roles else None,
             )
 
-    return Workload(name, len(time), contents, chunks, tuple(features), origins)
+    frame = pl.DataFrame(columns)
+    return Workload(
+        table.source, spool.count, frame, chunks, names, origins, notes=notes, advice=table.advice
+    )
 
 
-def _rows(values: pl.Series, distinct: pl.Series) -> np.ndarray:
-    return values.replace_strict(distinct, pl.int_range(len(distinct), eager=True)).to_numpy()
+class Clock:
+    """Reads a column of times, and learns their range and order."""
+
+    def __init__(self, column: str, unit: str | None) -> None:
+        self.column, self.unit, self.kind = column, unit, ""
+        self.first, self.last, self.in_order = np.inf, -np.inf, True
+
+    def read(self, rows: Rows) -> np.ndarray:
+        self.kind = self.kind or rows.time_kind(self.column)
+        times = rows.seconds(self.column, self.kind)
+        if self.kind == "number":
+            times = times / PER_SECOND[self.unit or "s"]
+            cause = "is too large for seconds: write FILE:time_unit=ms, us or ns"
+            rows.refuse(np.abs(times) > LATEST_S, self.column, cause)
+        self.in_order &= bool(times[0] >= self.last and (times[1:] >= times[:-1]).all())
+        self.first, self.last = min(self.first, times.min()), max(self.last, times.max())
+        return times
+
+    @property
+    def start(self) -> float:
+        """Times stay as they are if they count from the start of the trace."""
+        longest_wait = max(self.last - self.first, LONGEST_WAIT_S)
+        return 0.0 if self.kind == "number" and 0 <= self.first <= longest_wait else self.first
+
+    def shifted(self, times: np.ndarray) -> np.ndarray:
+        times = times - self.start
+        return times.round(6) if self.start > EPOCH_S else times
+
+    def notes(self) -> list[str]:
+        notes = ["times count from the first request"] * bool(self.start)
+        return notes + ["the rows are replayed in time order, not as listed"] * (not self.in_order)
+
+
+def _read(
+    table: Table, roles: dict[str, str], contents: Catalogue, clock: Clock | None
+) -> tuple[Spool, pl.DataFrame | None]:
+    """The requests, and the names from which they come."""
+    role = next((role for role in ("node", "client") if role in roles), None)
+    origins, lines = Catalogue(roles[role]) if role else None, []
+    present = {"time": clock, "content": True, "origin": origins, "size": "size_bytes" in roles}
+    spool = Spool([name for name, there in present.items() if there])
+    for rows in table.batches:
+        if rows.frame.is_empty():
+            continue
+        columns = {"content": contents.add(rows)[0]}
+        if "custodian" in roles:
+            rows.ids(roles["custodian"])
+        if clock:
+            columns["time"] = clock.read(rows)
+        if origins:
+            columns["origin"], first = origins.add(rows)
+            lines += [rows.lines[first]] * (rows.unit == "line")
+        if "size_bytes" in roles:
+            columns["size"] = rows.counts(roles["size_bytes"])
+        spool.append(columns)
+        if spool.count > MOST_REQUESTS:
+            raise InputError(f"{table.source}: more than the limit of {MOST_REQUESTS:,} requests")
+    if not spool.count:
+        raise InputError(f"{table.source}: it is empty: there are no requests")
+    if not (origins and role):
+        return spool, None
+    places = {"line": np.concatenate(lines)} if lines else {}
+    return spool, pl.DataFrame({role: origins.frame.to_series(), **places})
+
+
+def _choose(
+    table: Table, items: Table | None, features: Sequence[str], roles: dict[str, str]
+) -> list[str]:
+    columns = [*table.columns, *(items.columns if items else ())]
+    columns = [name for name in columns if name != roles["content"]]
+    columns = [name for name in columns if name not in ("content", "custodian")]
+    chosen = []
+    for name in features:
+        column = find_column(f"feature_{name}" if name.isdigit() else name, columns)
+        if column is None:
+            known = listing(columns) or "none"
+            raise InputError(f"{table.source}: unknown feature {name!r} (columns: {known})")
+        chosen.append(column)
+    return list(dict.fromkeys(chosen))
+
+
+def _column_notes(table: Table, roles: dict[str, str], features: list[str]) -> list[str]:
+    notes = [
+        f"the column {shorten(column)} is the {role}"
+        for role, column in roles.items()
+        if column_key(column) != role
+    ]
+    unused = [c for c in table.columns if c not in (*roles.values(), *features, *table.features)]
+    if unused:
+        notes.append(f"columns not used: {listing(unused)}")
+    if "client" in roles:
+        notes.append("a client that is not a router is given one, by a stable hash of its name")
+    elif "node" not in roles:
+        notes.append("no node or client column, so requests are spread evenly over the clients")
+    return notes
+
+
+def _look_up(
+    ids: pl.Series, items: Table, options: TraceOptions, wanted: list[str], notes: list[str]
+) -> list[pl.Series]:
+    """The `wanted` columns of `items`, in the order of `ids`."""
+    named = options.content if options.content and not options.content.isdigit() else ""
+    key = TraceOptions(content=find_column(named, items.columns) if named else None)
+    catalogue = Catalogue(assign_roles(items.source, items.columns, key)["content"], wanted)
+    for rows in items.batches:
+        catalogue.add(rows)
+    absent = len(ids) - int(ids.is_in(catalogue.frame.to_series().implode()).sum())
+    if absent == len(ids):
+        raise InputError(
+            f"{items.source}: it lists none of the contents, such as {shorten(ids[0])}"
+        )
+    if absent:
+        notes.append(f"contents that the items do not list, so without features: {absent:,}")
+    if unused := [name for name in items.columns if name not in (catalogue.key, *wanted)]:
+        notes.append(f"columns of the items not used: {listing(unused)}")
+    asked = ids.alias(catalogue.key).to_frame()
+    found = asked.join(catalogue.frame, on=catalogue.key, how="left", maintain_order="left")
+    return [found[name] for name in wanted]

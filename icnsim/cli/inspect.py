@@ -1,0 +1,63 @@
+"""`icnsim inspect`."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import typer
+
+from icnsim.cli.options import Json
+from icnsim.cli.output import print_json, print_notes, print_table, show
+from icnsim.errors import InputError
+from icnsim.topology import load_topology
+from icnsim.workload import load_workload
+
+Features = Annotated[str | None, typer.Option(help="Columns that describe a content: A,B.")]
+Format = Annotated[str | None, typer.Option(help="The file's format (default: from its name).")]
+Seed = Annotated[int, typer.Option(help="Of a generated workload.")]
+
+
+def inspect(
+    kind: Annotated[Literal["topology", "workload"], typer.Argument(metavar="topology|workload")],
+    source: Annotated[str, typer.Argument(help="A file or a name.")],
+    features: Features = None,
+    format: Format = None,
+    seed: Seed = 0,
+    draw: Annotated[
+        Path | None, typer.Option(help="Save a drawing of the topology: .png, .svg or .pdf.")
+    ] = None,
+    json: Json = False,
+) -> None:
+    """Show what is understood of a topology or a workload."""
+    from icnsim.analysis import drawing, inspection
+
+    if kind == "topology":
+        if features:
+            raise InputError("--features is for a workload")
+        graph = load_topology(source, format=format)
+        summary = inspection.describe_topology(graph)
+        if draw:
+            drawing.save_drawing(graph, draw)
+            summary["drawing"] = str(draw)
+    elif draw:
+        raise InputError("--draw is for a topology")
+    else:
+        workload = load_workload(source, seed=seed, features=features, format=format)
+        summary = inspection.describe_workload(workload)
+    if json:
+        print_json(summary)
+        return
+    name, notes = summary.pop(kind), summary.pop("notes")
+    for feature, about in summary.pop("features", {}).items():
+        summary[f"feature {feature}"] = "{kind}, {values:,} values, {missing:,} missing".format(
+            **about
+        )
+    rows = [(key, _brief(value)) for key, value in summary.items() if value not in (None, [])]
+    print(show(name))
+    print_table([kind, ""], rows)
+    print_notes(notes + ["--draw FILE.png saves a drawing"] * (kind == "topology" and not draw))
+
+
+def _brief(value: Any) -> Any:
+    if isinstance(value, dict):
+        return ", ".join(f"{key} {show(item)}" for key, item in value.items())
+    return ", ".join(value[:10]) + ", ..." * (len(value) > 10) if isinstance(value, list) else value

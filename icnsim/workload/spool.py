@@ -1,0 +1,50 @@
+"""Requests as read, kept in a temporary file so that memory does not grow with their number."""
+
+import tempfile
+import weakref
+from collections.abc import Iterator
+
+import numpy as np
+
+from icnsim.errors import InputError, require_memory
+from icnsim.workload.stream import CHUNK
+
+TYPES = {"time": np.float64, "content": np.int32, "origin": np.int32, "size": np.int64}
+
+
+class Spool:
+    """Records with some of the fields in TYPES."""
+
+    def __init__(self, names: list[str]) -> None:
+        self.dtype = np.dtype([(name, TYPES[name]) for name in names])
+        self.count = 0
+        self._file = tempfile.TemporaryFile()  # noqa: SIM115
+        weakref.finalize(self, self._file.close)
+
+    def append(self, columns: dict[str, np.ndarray] | np.ndarray) -> None:
+        records = np.empty(len(columns["content"]), self.dtype)
+        for name in self.dtype.names or ():
+            records[name] = columns[name]
+        try:
+            self._file.write(records.data)
+            self._file.flush()
+        except OSError as error:
+            folder = tempfile.gettempdir()
+            raise InputError(f"{folder}: {error.strerror}: set TMPDIR to a larger folder") from None
+        self.count += len(records)
+
+    def chunks(self) -> Iterator[np.ndarray]:
+        for start in range(0, self.count, CHUNK):
+            yield np.array(self._map(start, min(CHUNK, self.count - start)))
+
+    def by_time(self) -> "Spool":
+        """Equal times keep their order."""
+        require_memory(self.count * 24, f"sorting {self.count:,} requests by time")
+        records, result = self._map(0, self.count), Spool(list(self.dtype.names or ()))
+        order = np.argsort(records["time"], kind="stable")
+        for start in range(0, self.count, CHUNK):
+            result.append(records.take(order[start : start + CHUNK]))
+        return result
+
+    def _map(self, start: int, count: int) -> np.ndarray:
+        return np.memmap(self._file, self.dtype, "r", start * self.dtype.itemsize, count)
