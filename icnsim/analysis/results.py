@@ -41,6 +41,11 @@ class Results:
         return [name for name in self.parameters if name not in self.compared]
 
     @cached_property
+    def naming(self) -> list[str]:
+        """The parameters that tell the rows apart."""
+        return [*self.compared, *self.varying(self.conditions)]
+
+    @cached_property
     def rows(self) -> list[Row]:
         groups = grouped(self.runs, lambda run: values_of(run.setting, self.conditions))
         return [row for runs in groups.values() for row in compared_rows(runs, self.compared)]

@@ -1,7 +1,7 @@
 """Results as people read them. Users' text stays text in each form."""
 
 import html
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from math import floor, log10
 from typing import TYPE_CHECKING, Any
 
@@ -41,16 +41,30 @@ def marks(row: Row) -> str:
     return f" ({', '.join(kinds)})" if kinds else ""
 
 
+def name_of(rows: Sequence[Row], parameters: Sequence[str]) -> str:
+    """What a figure calls these rows. Delay covers served requests only, so failures are named."""
+    setting = {name: rows[0].setting[name] for name in parameters}
+    parts = [v if isinstance(v, str) else f"{name}={v}" for name, v in setting.items()]
+    summaries = [run.summary for row in rows for run in row.runs if run.summary.get("failed")]
+    failed = max((own["failed"] / own["requests"] for own in summaries), default=0)
+    bound = "up to " * (len(summaries) > 1)
+    note = f" ({bound}{100 * failed:.3g}% failed)" if failed else ""
+    return (plain(", ".join(parts)) + marks(rows[0]) + note).strip()
+
+
 def number(value: Estimate, form: str = "") -> str:
-    """Four significant digits, and the interval to as many places."""
+    """Four significant digits, or below 1 at least two, and the interval to as many places."""
     mean, ci95 = value
     if mean is None:
         return "-"
     if form:
         return f"{mean:+{form}}" + ("" if ci95 is None else f" ± {ci95:{form}}")
-    whole = not ci95 and mean == int(mean)
-    places = 0 if whole else min(max(3 - floor(log10(max(abs(mean), ci95 or 0))), 0), 6)
-    return f"{mean:,.{places}f}" + (f" ± {ci95:,.{places}f}" if ci95 else "")
+    spread = ci95 if ci95 and ci95 > 1e-9 * abs(mean) else 0  # Less is rounding error.
+    places = 0
+    if spread or mean != int(mean):
+        power = floor(log10(max(abs(mean), spread)))
+        places = max(3 - power, 0) if power >= 0 else max(3, 1 - power)
+    return f"{mean:,.{places}f}" + (f" ± {spread:,.{places}f}" if spread else "")
 
 
 def cells(results: "Results") -> tuple[list[str], list[list[str]]]:
@@ -96,21 +110,24 @@ def as_text(results: "Results") -> str:
         for line in (header, *lines)
     ]
     text += [f"Note: {note}." for note in remarks(results)]
-    return "\n".join([*text, "", as_text(results.best)] if results.best else text)
+    return "\n".join(
+        [*text, "", plain(results.best.name), as_text(results.best)] if results.best else text
+    )
 
 
-def as_html(results: "Results") -> str:
+def as_html(results: "Results", captioned: bool = False) -> str:
     def line(tag: str, texts: list[str]) -> str:
         return f"<tr>{''.join(f'<{tag}>{html.escape(text)}</{tag}>' for text in texts)}</tr>\n"
 
     header, lines = cells(results)
     body = "".join(line("td", texts) for texts in lines)
     notes = "".join(f"<li>{html.escape(note)}</li>" for note in remarks(results))
+    caption = f"<caption>{html.escape(plain(results.name))}</caption>" * captioned
     # Notebooks typeset what stands between dollar signs, except under these classes.
     return (
         '<div class="results tex2jax_ignore mathjax_ignore">'
-        f"<table><thead>{line('th', header)}</thead><tbody>{body}</tbody></table>"
-        f"<ul>{notes}</ul></div>{as_html(results.best) if results.best else ''}"
+        f"<table>{caption}<thead>{line('th', header)}</thead><tbody>{body}</tbody></table>"
+        f"<ul>{notes}</ul></div>{as_html(results.best, True) if results.best else ''}"
     )
 
 

@@ -52,4 +52,4 @@ def compare(
             progress=progress,
             **settings,
         )
-    print_results(results, json)
+    print_results(results, json, out)

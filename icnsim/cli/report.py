@@ -25,12 +25,12 @@ def report(
     json: Json = False,
 ) -> None:
     """Write report.html, with its table and figures as files beside it."""
-    from icnsim.study import load
+    from icnsim.study import reporting
 
-    print_results(load(folder), json)
+    print_results(reporting.report(folder, figures=figures, overwrite=overwrite), json, folder)
 
 
-def print_results(results: "Results", json: bool) -> None:
+def print_results(results: "Results", json: bool, reported_in: Path | None = None) -> None:
     from icnsim.analysis import tables
 
     if json:
@@ -42,6 +42,8 @@ def print_results(results: "Results", json: bool) -> None:
     if results.best:
         print()
         print_results(results.best, json)
+    if reported_in:
+        print(f"Saved {reported_in / 'report.html'}, with its tables and figures beside it.")
 
 
 def _as_json(results: "Results") -> dict[str, Any]:

@@ -2,6 +2,7 @@
 
 from icnsim.study.comparing import compare
 from icnsim.study.folder import load
+from icnsim.study.reporting import report
 from icnsim.study.sweeping import sweep
 
-__all__ = ["compare", "load", "sweep"]
+__all__ = ["compare", "load", "report", "sweep"]

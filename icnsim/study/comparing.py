@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
+from icnsim.analysis.references import references
 from icnsim.analysis.results import Results
 from icnsim.analysis.runs import Run
 from icnsim.errors import InputError
@@ -15,8 +16,9 @@ from icnsim.simulation import Simulation
 from icnsim.study import network
 from icnsim.study.definition import MOST_RUNS, label
 from icnsim.study.folder import Entry, Folder, Index
-from icnsim.study.jobs import Job, as_json, file_hash
+from icnsim.study.jobs import Job, as_json, hashes
 from icnsim.study.measuring import measure
+from icnsim.study.reporting import report
 from icnsim.topology import TopologySource, load_topology
 from icnsim.workload import WorkloadSource, load_workload
 
@@ -56,8 +58,12 @@ def compare(
     loaded = requests(settings.seed)
     # Setting each one up now refuses a bad scheme before any time is spent on the others.
     ready = {name: Simulation(graph, loaded, **own) for name, own in rivals.items()}
+    inputs: dict[str, str] = {}
     if folder:
+        for simulation in ready.values():
+            inputs |= hashes(network.files_read(topology, workload, simulation.settings))
         folder.claim("compare", resume=False)
+        folder.require_free(["report.html"])
     repeated = [name for name, simulation in ready.items() if simulation.stochastic]
     total = (len(rivals) + (seeds - 1) * len(repeated)) * loaded.requests
     runs: list[Run] = []
@@ -72,8 +78,10 @@ def compare(
         for name in rivals if first else repeated:
             own = rivals[name] | {"seed": seed}
             simulation = ready.pop(name) if first else Simulation(graph, loaded, **own)
-            output = measure(simulation, advance)
-            runs.append(Run({"scheme": name}, seed if name in repeated else None, *output))
+            summary, tables = measure(simulation, advance, watch=first)
+            if name == next(iter(rivals)):
+                summary["references"] = references(simulation)
+            runs.append(Run({"scheme": name}, seed if name in repeated else None, summary, tables))
 
     remarks = [
         f"every scheme's {part} is replaced by {label(options[part])}"
@@ -85,7 +93,8 @@ def compare(
     name = f"{graph.name or 'network'}, {workload if isinstance(workload, str) else loaded.name}"
     results = Results(name, network.METRICS, ["scheme"], ["scheme"], runs, remarks=remarks)
     if folder:
-        _save(results, folder, topology, workload)
+        _save(results, folder, inputs)
+        report(folder.path, overwrite=overwrite)
     return results
 
 
@@ -106,9 +115,7 @@ def _rivals(schemes: Any, options: dict[str, Any]) -> dict[str, dict[str, Any]]:
     return {str(name): options | dict(own) for name, own in schemes.items()}
 
 
-def _save(results: Results, folder: Folder, topology: Any, workload: Any) -> None:
-    files = [*network.topology_files(topology), *network.workload_files(workload)]
-    inputs = {str(path): file_hash(path) for path in files}
+def _save(results: Results, folder: Folder, inputs: dict[str, str]) -> None:
     entries = []
     for run in results.runs:
         job = Job(network.__name__, {}, as_json(run.summary["config"]), inputs, run.seed)

@@ -3,7 +3,9 @@
 import hashlib
 import json
 import os
-from dataclasses import dataclass
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass, field
 from functools import cache
 from importlib import import_module
 from importlib.metadata import version
@@ -15,6 +17,7 @@ import polars as pl
 from pydantic_core import to_json
 
 from icnsim.errors import InputError
+from icnsim.textfiles.file import split_source
 
 Output: TypeAlias = tuple[dict[str, Any], dict[str, pl.DataFrame]]
 
@@ -32,6 +35,7 @@ class Job:
     inputs: dict[str, str]
     seed: int | None
     version: str = VERSION
+    cwd: Path = field(default_factory=Path.cwd)
 
     def record(self) -> dict[str, Any]:
         return {
@@ -48,13 +52,15 @@ class Job:
         """Files count by their contents, so a study can move."""
         text = json.dumps(self.record() | {"inputs": list(self.inputs.values())}, sort_keys=True)
         for path, content in self.inputs.items():
-            text = text.replace(json.dumps(path), content)
+            text = text.replace(json.dumps(path)[:-1], content + Path(path).name)
         return digest(text.encode())[:20]
 
     def execute(self) -> Output:
-        """Refuses to give a result that its record would not describe."""
+        """For a worker process. Refuses to give a result that its record would not describe."""
         if self.version != VERSION:
             raise InputError(f"the worker has icnsim {VERSION}, and the study {self.version}")
+        with suppress(OSError):  # Another machine may not have it, nor need it.
+            os.chdir(self.cwd)
         self._verify_inputs()
         output = import_module(self.scenario).execute(self.params)
         self._verify_inputs()
@@ -69,15 +75,17 @@ class Job:
 def checked_job(scenario: ModuleType, params: dict[str, Any], base: Path) -> Job:
     params = {key: _located(value, base) for key, value in params.items()}
     config = as_json(scenario.check(params))
-    inputs = {str(path): file_hash(path) for path in scenario.inputs(params)}
+    inputs = hashes(scenario.inputs(params))
     return Job(scenario.__name__, params, config, inputs, config.get("seed", params["seed"]))
 
 
 def _located(value: Any, base: Path) -> Any:
     """A file beside the study, or else under the working directory, gets its whole path."""
     if isinstance(value, os.PathLike) or (isinstance(value, str) and "." in value):
-        found = (path for path in (base / value, Path(value)) if os.path.exists(path))  # noqa: PTH110
-        return str(next(map(Path.absolute, found), value))
+        for source in (base / value, Path(value)):
+            if os.path.exists(split_source(source)[0]):  # noqa: PTH110
+                return str(source.absolute())
+        return os.fspath(value)
     return value
 
 
@@ -88,6 +96,10 @@ def as_json(value: Any) -> Any:
 
 def digest(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()
+
+
+def hashes(paths: Iterable[Path]) -> dict[str, str]:
+    return {str(path): file_hash(path) for path in paths}
 
 
 def file_hash(path: Path) -> str:

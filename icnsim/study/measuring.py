@@ -1,17 +1,86 @@
 """Runs a simulation, and keeps all that a report shows of it."""
 
 from collections.abc import Callable
+from typing import Any
 
+import numpy as np
+import polars as pl
+
+from icnsim.analysis.layout import with_places
+from icnsim.engine.drivers import Process
 from icnsim.simulation import Simulation
 from icnsim.study.jobs import Output
+from icnsim.workload.stream import Workload
 
 CONTROL_PACKETS = ("ack", "nack", "advert")
+MOST_WATCHED = 200  # Routers.
+SNAPSHOTS = 36
+EARLY = 500  # Requests.
+RANKS = (100, 10, 1000)  # Of the watched contents, by popularity at the start.
+ROUTING = {
+    "requests_so_far": pl.Int64,
+    "time_s": pl.Float64,
+    "content": pl.String,
+    "rank": pl.Int64,
+    "node": pl.String,
+    "peer": pl.String,
+    "q_ms": pl.Float64,
+    "cached": pl.Boolean,
+}
 
 
-def measure(simulation: Simulation, progress: Callable[[int, int], object] | None = None) -> Output:
+def measure(
+    simulation: Simulation,
+    progress: Callable[[int, int], object] | None = None,
+    *,
+    watch: bool = True,
+) -> Output:
+    """With `watch`, a learning run also gives the table `routing`."""
+    snapshots: list[tuple[Any, ...]] = []
+    learns = simulation.network.net.nodes["learns"]
+    if watch and learns.any() and len(learns) <= MOST_WATCHED:
+        simulation.env.process(_watch(simulation, snapshots))
     result = simulation.run(progress=progress)
     control = sum(result["packets"][kind] for kind in CONTROL_PACKETS)
     summary = result.summary | {"control_per_request": control / result["requests"]}
-    names = ("nodes", "links", "timeline", "delays", "trace")
-    tables = {name: table for name in names if (table := getattr(result, name)) is not None}
-    return summary, tables
+    tables = {
+        "nodes": with_places(result.nodes, result.graph),
+        "links": result.links,
+        "timeline": result.timeline,
+        "delays": result.delays,
+        "trace": result.trace,
+        "routing": pl.DataFrame(snapshots, ROUTING, orient="row") if snapshots else None,
+    }
+    return summary, {name: table for name, table in tables.items() if table is not None}
+
+
+def _watch(simulation: Simulation, rows: list[tuple[Any, ...]]) -> Process:
+    """Note each router's lowest Q for a few contents: often at first, when it moves fastest."""
+    network, workload = simulation.network, simulation.workload
+    roles = simulation.graph.nodes(data="role")
+    routers = [simulation.router(name) for name, role in roles if role == "router"]
+    watched = _contents_to_watch(workload)
+    marks = np.geomspace(max(workload.requests / 1000, 1), workload.requests, SNAPSHOTS)
+    for mark in dict.fromkeys([1, *marks.round().astype(int).tolist()]):
+        if mark > simulation.requests_made:
+            yield simulation.after_requests(mark - simulation.requests_made)
+        entries = network.net.entries
+        copies = entries[["node", "content"]][entries["cached"]]
+        for rank, row in watched.items():
+            content = workload.ids[row]
+            holders = {network.names[node] for node in copies["node"][copies["content"] == row]}
+            for router in routers:
+                q_ms = router.q_values(content)
+                peer = min(q_ms, key=q_ms.__getitem__)
+                state = (str(router.name), str(peer), q_ms[peer], router.name in holders)
+                rows.append((mark, simulation.env.now, content, rank, *state))
+
+
+def _contents_to_watch(workload: Workload) -> dict[int, int]:
+    """Rows by rank: the nearest to `RANKS` among the contents in demand from the start."""
+    asked = next(workload.chunks()).content
+    contents, firsts, counts = np.unique(asked, return_index=True, return_counts=True)
+    by_rank = np.argsort(-counts, kind="stable")
+    early = 1 + np.flatnonzero(firsts[by_rank] < EARLY)
+    ranks = (int(early[np.abs(early - wanted).argmin()]) for wanted in RANKS)
+    return {rank: int(contents[by_rank[rank - 1]]) for rank in ranks}

@@ -6,16 +6,17 @@ from typing import Any
 
 import networkx as nx
 
+from icnsim.analysis.references import references
 from icnsim.errors import InputError
 from icnsim.names import validate
-from icnsim.policies.schemes import main_scheme, resolve
+from icnsim.policies.schemes import Choice, _router_scheme, main_scheme
 from icnsim.settings import Settings
 from icnsim.simulation import Simulation
-from icnsim.study.jobs import Output, file_hash
+from icnsim.study.jobs import Output, hashes
 from icnsim.study.measuring import measure
 from icnsim.study.own_policies import fingerprint, is_own
-from icnsim.topology import load_topology
-from icnsim.workload import load_workload
+from icnsim.topology import TopologySource, load_topology, topology_files
+from icnsim.workload import WorkloadSource, load_workload, workload_files
 from icnsim.workload.stream import Workload
 
 METRICS = {
@@ -28,23 +29,16 @@ METRICS = {
 RIVALS = ("scheme", "forwarding", "admission", "eviction")
 
 _checked: dict[str, dict[str, Any]] = {}
-
-
-def topology_files(source: str) -> list[Path]:
-    return [Path(source)] if Path(source).is_file() else []
-
-
-workload_files = topology_files
+_references: dict[str, list[dict[str, Any]]] = {}
 
 
 def check(params: dict[str, Any]) -> dict[str, Any]:
     """Sets the simulation up, once for all seeds. So it is compiled before any worker starts."""
     topology, workload, options = _split(params)
     settings = validate(Settings, options, "simulation")
-    schemes = [main_scheme(settings), *(resolve(s, {}) for s in settings.per_router.values())]
-    kinds = [settings.engine, *(choice.kind for parts in schemes for choice in parts.values())]
+    kinds = [settings.engine, *(choice.kind for choice in _choices(settings))]
     code = [fingerprint(kind) for kind in kinds if is_own(kind)]
-    key = repr([params | {"seed": None}, code, _hashes(inputs(params))])
+    key = repr([params | {"seed": None}, code, hashes(inputs(params))])
     if key not in _checked:
         simulation = _simulation(params)
         config = simulation.result()["config"] | {"topology": topology, "workload": workload}
@@ -53,12 +47,24 @@ def check(params: dict[str, Any]) -> dict[str, Any]:
 
 
 def inputs(params: dict[str, Any]) -> list[Path]:
-    topology, workload, _ = _split(params)
-    return [*topology_files(topology), *workload_files(workload)]
+    topology, workload, options = _split(params)
+    return files_read(topology, workload, validate(Settings, options, "simulation"))
+
+
+def files_read(
+    topology: TopologySource, workload: WorkloadSource, settings: Settings
+) -> list[Path]:
+    saved = (getattr(choice.options, "load", None) for choice in _choices(settings))
+    return [*topology_files(topology), *workload_files(workload), *map(Path, filter(None, saved))]
 
 
 def execute(params: dict[str, Any]) -> Output:
-    return measure(_simulation(params))
+    simulation = _simulation(params)
+    summary, tables = measure(simulation)
+    shared = repr([params | dict.fromkeys(RIVALS), hashes(inputs(params))])
+    if shared not in _references:
+        _references[shared] = references(simulation)
+    return summary | {"references": _references[shared]}, tables
 
 
 def _split(params: dict[str, Any]) -> tuple[str, str, dict[str, Any]]:
@@ -69,12 +75,17 @@ def _split(params: dict[str, Any]) -> tuple[str, str, dict[str, Any]]:
     return options.pop("topology"), options.pop("workload"), options
 
 
+def _choices(settings: Settings) -> list[Choice]:
+    schemes = [_router_scheme(settings, spec) for spec in settings.per_router.values()]
+    return [choice for parts in (main_scheme(settings), *schemes) for choice in parts.values()]
+
+
 def _simulation(params: dict[str, Any]) -> Simulation:
     topology, workload, options = _split(params)
     settings = validate(Settings, options, "simulation")
-    files = _hashes(workload_files(workload))
+    files = tuple(hashes(workload_files(workload)).values())
     return Simulation(
-        _topology(topology, _hashes(topology_files(topology))),
+        _topology(topology, tuple(hashes(topology_files(topology)).values())),
         _workload(
             workload, files, 0 if files else settings.seed, settings.features, settings.format
         ),
@@ -82,20 +93,16 @@ def _simulation(params: dict[str, Any]) -> Simulation:
     )
 
 
-def _hashes(files: list[Path]) -> tuple[str, ...]:
-    return tuple(map(file_hash, files))
-
-
-# Runs that follow each other share what was read, as long as the files' hashes stay the same.
+# Runs that follow each other share what was read, as long as the files' contents stay the same.
 @lru_cache(maxsize=1)
-def _topology(source: str, hashes: tuple[str, ...]) -> nx.Graph:
+def _topology(source: str, contents: tuple[str, ...]) -> nx.Graph:
     return load_topology(source)
 
 
 @lru_cache(maxsize=1)
 def _workload(
     source: str,
-    hashes: tuple[str, ...],
+    contents: tuple[str, ...],
     seed: int,
     features: tuple[str, ...] | None,
     format: str | None,
