@@ -8,6 +8,7 @@ import networkx as nx
 import numpy as np
 from scipy.sparse import csgraph
 
+from icnsim.analysis.tables import plain
 from icnsim.errors import InputError
 
 if TYPE_CHECKING:
@@ -120,7 +121,8 @@ def draw(
     scatter(custodians, s=max(size, 30), color=CUSTODIAN, marker="s")
     if len(graph) <= MOST_LABELLED:
         for name, (x, y) in places.items():
-            axis.text(x, y, str(name)[:24], ha="center", va="center", size=7, parse_math=False)
+            text = plain(graph.nodes[name].get("label", name))[:24]
+            axis.text(x, y, text, ha="center", va="center", size=7, parse_math=False)
     axis.set_aspect("equal", adjustable="datalim")
     axis.margins(0.06)
     axis.set_axis_off()

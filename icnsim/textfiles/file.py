@@ -6,7 +6,9 @@ import gzip
 import io
 import lzma
 import os
+import re
 import sys
+import unicodedata
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -30,7 +32,8 @@ OPENERS: dict[str, Callable[..., Any]] = {
     ".zstd": zstd.open,
 }
 LONGEST_LINE = 1_000_000
-COMMENT = ("#", "//")
+CELL_ERROR = r"#([A-Z/0]+[!?]|N/A)"  # A spreadsheet's.
+COMMENT = re.compile(rf"\s*(?!{CELL_ERROR}([,;\t]|$))(#|//)")
 
 
 class Line(NamedTuple):
@@ -105,7 +108,7 @@ class File:
                     rest = text.readline(LONGEST_LINE)
                     if len(rest) == LONGEST_LINE:
                         raise self.error(f"a line is longer than {LONGEST_LINE:,} characters")
-                    block = (block + rest).replace("\ufeff", "")
+                    block = unicodedata.normalize("NFC", block + rest).replace("\ufeff", "")
                     if "\0" in block:
                         raise UnicodeError
                     total += len(block)
@@ -123,7 +126,7 @@ class File:
         for block in self.blocks(2**14):
             for text, number in zip(block[:-1].split("\n"), numbers, strict=False):
                 bare = text.strip().strip(',;"\t ')
-                if bare and (comments or not text.lstrip().startswith(COMMENT)):
+                if bare and (comments or not COMMENT.match(text)):
                     yield Line(number, text.strip(" ").rstrip())
 
     def _check_size(self, size_bytes: int) -> None:

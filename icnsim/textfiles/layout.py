@@ -89,14 +89,15 @@ def find_header(file: File, score: Callable[[list[str]], int]) -> Layout | None:
     best, found = 0, None
     titles: list[Line] = []
     for line, following in zip(lines, [*lines[1:], None], strict=True):
-        comment = line.text.lstrip().startswith(COMMENT)
+        comment = COMMENT.match(line.text)
         for separator in (",", ";", "\t", "|", SPACE):
             names = fields(line.text.lstrip("#/ "), separator)
             below = fields(following.text, separator) if following else names
             points = score([column_key(name) for name in names])
-            if len(names) == 1:  # A word among words is a header only on top.
-                separator = separator if separator in line.text else ","
-                points *= all(" " in t.text or "=" in t.text for t in titles)
+            if len(names) == 1 and separator not in line.text:
+                separator = ","
+            if points == 1 and any(_could_be_row(t.text, separator, len(names)) for t in titles):
+                continue  # One known word among rows is a value.
             if (comment or separator == SPACE) and len(below) != len(names):
                 continue
             if separator == SPACE and 2 * points <= len(names):  # A sentence.
@@ -112,6 +113,11 @@ def find_header(file: File, score: Callable[[list[str]], int]) -> Layout | None:
         return None
     separator, names, number, above = found
     return Layout(separator, _column_names(file, names, number), number, True, above)
+
+
+def _could_be_row(text: str, separator: str, width: int) -> bool:
+    row = fields(text, separator)
+    return len(row) == width and not re.search("[ =]", row[0])
 
 
 def _column_names(file: File, names: list[str], line: int) -> tuple[str, ...]:

@@ -7,13 +7,12 @@ import numpy as np
 import polars as pl
 
 from icnsim.errors import InputError
-from icnsim.textfiles.file import shorten
+from icnsim.textfiles.file import CELL_ERROR, shorten
 
 THOUSANDS = r"^[-+]?[1-9]\d{0,2}(%s\d{3})+$"
 FORMULA = r"'*[-+=@]"
 EXPONENT = r"^-?\d(\.\d+)?[eE]\+\d+$"
-CELL_ERROR = r"^#([A-Z/0]+[!?]|N/A)$"
-MARKED = rf"^-?\d+\.0+$|^'{FORMULA}|{EXPONENT}|{CELL_ERROR}"
+MARKED = rf"^-?\d+\.0+$|^'{FORMULA}|{EXPONENT}|^{CELL_ERROR}$"
 DATES = ("%Y-%m-%d %H:%M:%S%.f", "%Y-%m-%d %H:%M", "%Y-%m-%d")
 ZONE = r":\d\d(\.\d+)? ?(Z|UTC|[-+]\d\d(:?\d\d)?)$"
 
@@ -86,7 +85,9 @@ class Rows:
         ids = plain_ids(ids)
         rounded = ids.str.contains(EXPONENT) & (ids.cast(pl.Float64, strict=False).abs() >= 1e11)
         self.refuse(rounded, column, "has lost digits: save the column as text")
-        self.refuse(ids.str.contains(CELL_ERROR), column, "is a spreadsheet's error, not an id")
+        self.refuse(
+            ids.str.contains(f"^{CELL_ERROR}$"), column, "is a spreadsheet's error, not an id"
+        )
         return ids
 
     def floats(self, column: str) -> pl.Series:
@@ -97,8 +98,8 @@ class Rows:
         text = self.text(column)
         numbers = text.cast(pl.Float64, strict=False)
         if numbers.null_count() > text.null_count():
-            if not self.decimal_comma:
-                self._refuse_thousands(column, ",")
+            if text.str.contains(",", literal=True).any():
+                self.refuse_thousands(column, "[.]" if self.decimal_comma else "[.,]")
             numbers = text.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
         return numbers
 
@@ -111,7 +112,7 @@ class Rows:
     def counts(self, column: str, most: int = 2**50) -> np.ndarray:
         """Whole numbers from 0 to `most`."""
         if self.decimal_comma:
-            self._refuse_thousands(column, "[.,]")
+            self.refuse_thousands(column, "[.,]")
         numbers = self.numbers(column)
         bad = (numbers < 0) | (numbers > most) | (numbers != np.floor(numbers))
         self.refuse(bad, column, f"is not a whole number from 0 to {most:,}")
@@ -142,13 +143,13 @@ class Rows:
         else:
             dates = values if values.dtype.is_temporal() else _dates(self.text(column), kind)
             seconds = dates.dt.epoch("us").to_numpy() / 1e6
-        cause = f"is not a {kind}, as the first row's time is"
+        cause = f"is not a {kind} like the first time in the file"
         if not np.isfinite(seconds[0]):
             cause = "is neither a number of seconds nor an ISO date such as 2024-01-31T23:59:00"
         self.refuse(~np.isfinite(seconds), column, cause)
         return seconds
 
-    def _refuse_thousands(self, column: str, mark: str) -> None:
+    def refuse_thousands(self, column: str, mark: str) -> None:
         bad = self.text(column).str.contains(THOUSANDS % mark)
         self.refuse(bad, column, "is ambiguous: write a decimal point, and no thousands separator")
 

@@ -136,7 +136,7 @@ def _quoted_row(file: File, layout: Layout, line: Line, following: Iterator[str]
 def _is_comment(file: File, layout: Layout, line: Line) -> bool:
     """`#tag,3` could as well be a row whose first field is an id."""
     text = line.text.lstrip()
-    if not text.startswith(COMMENT):
+    if not COMMENT.match(text):
         return False
     if re.match(r"(#|//)\w", text) and len(fields(text, layout.separator)) == len(layout.columns):
         raise file.error(

@@ -7,7 +7,7 @@ import polars as pl
 
 from icnsim.errors import InputError
 from icnsim.textfiles.file import shorten
-from icnsim.textfiles.rows import Rows, plain_ids
+from icnsim.textfiles.rows import THOUSANDS, Rows, plain_ids
 from icnsim.workload.numbering import Numbering
 
 MISSING = ("na", "n/a", "#n/a", "nan", "null", "none", "-")
@@ -70,5 +70,9 @@ def as_features(source: str, values: pl.Series) -> tuple[list[pl.Series], list[s
 
 
 def _numbers(values: pl.Series) -> pl.Series:
-    numbers = values.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
+    """A comma is a decimal mark, unless each could as well separate thousands."""
+    commas = values.filter(values.str.contains(",", literal=True))
+    if not commas.str.contains(THOUSANDS % ",").all():
+        values = values.str.replace(",", ".", literal=True)
+    numbers = values.cast(pl.Float64, strict=False)
     return numbers.set(~numbers.is_finite().fill_null(True), None)

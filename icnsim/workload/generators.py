@@ -46,8 +46,20 @@ def zipf(
             origin = rng.integers(2**32, size=len(content), dtype=np.uint32)
             yield Chunk(time, content, origin, None if sizes is None else sizes[content])
 
+    def popularity() -> np.ndarray:
+        weights = np.empty(catalogue)
+        weights[by_rank] = np.arange(1.0, catalogue + 1) ** -alpha
+        return weights / weights.sum()
+
     contents = pl.DataFrame({"content": np.arange(catalogue, dtype=np.int32)})
-    return Workload("zipf", requests, contents, lambda: _first(endless(), requests), generated=True)
+    return Workload(
+        "zipf",
+        requests,
+        contents,
+        lambda: _first(endless(), requests),
+        generated=True,
+        popularity=popularity,
+    )
 
 
 def _zipf_ranks(rng: np.random.Generator, catalogue: int, alpha: float) -> np.ndarray:
@@ -85,9 +97,7 @@ def churn(
     quarter of the client routers. The seed shuffles the labels, so their meaning must be learned.
     """
     lifetimes = lifetime_s * np.geomspace(0.2, 5, FEATURES["genre"])
-    lead_s = (
-        6 * lifetimes[-1]
-    )  # Births start this early, so the first request meets a steady state.
+    lead_s = 6 * lifetimes[-1]  # Births start early, so the first request meets a steady state.
     contents_in_all = births_per_s * (lead_s + requests / rate_per_s)
     require_memory(
         64 * (contents_in_all + rate_per_s * lifetimes.mean() * 4), "this churn workload"

@@ -58,6 +58,8 @@ class Workload:
     origins: pl.DataFrame | None = None
     generated: bool = False
     notes: Sequence[str] = field(default_factory=tuple)
+    # Each content's probability, where requests are independent draws at evenly chosen clients.
+    popularity: Callable[[], np.ndarray] | None = None
     advice: str = ""  # For the message about an unknown router.
 
     def with_features(self, names: Sequence[str] | None) -> "Workload":
@@ -147,7 +149,11 @@ def _node_numbers(graph: nx.Graph, roles: Sequence[str]) -> dict[str, int]:
     uses = Counter(labels)
     unique = [label if uses[label] == 1 else None for label in labels]
     numbers: dict[str, int] = {}
-    for texts in (unique, plain_ids(names.str.strip_chars()), names):  # The last has the last word.
+    for texts in (
+        unique,
+        plain_ids(names.str.strip_chars().str.normalize()),
+        names,
+    ):  # The last has the last word.
         numbers |= {text: number for number, text in enumerate(texts) if text is not None}
     wanted = [role in roles for _, role in graph.nodes(data="role")]
     return {text: number for text, number in numbers.items() if wanted[number]}

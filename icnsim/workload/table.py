@@ -42,6 +42,11 @@ def from_table(
     spool, origins = _read(table, roles, contents, clock)
     described = contents.frame
     del contents
+    guessed = options.content is None and column_key(roles["content"]) == "id"
+    if guessed and len(described) == spool.count > 9 and len(table.columns) > len(roles):
+        raise InputError(
+            f"{table.source}: no id repeats, so it may number the rows: write FILE:content=COLUMN"
+        )
     if clock and not clock.in_order:
         spool = spool.by_time()
 

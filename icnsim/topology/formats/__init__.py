@@ -9,6 +9,7 @@ import networkx as nx
 from icnsim.names import Options, Registry, validate
 from icnsim.textfiles.file import File
 from icnsim.textfiles.layout import head
+from icnsim.topology.formats.brite import read_brite
 from icnsim.topology.formats.edges import edge_header, read_edges
 from icnsim.topology.formats.markup import read_gml, read_graphml
 from icnsim.topology.formats.matrix import is_matrix, read_matrix
@@ -28,6 +29,7 @@ READERS = Registry[Callable[[File], nx.Graph]](
         "rocketfuel-latencies": read_latencies,
         "ndnsim": read_ndnsim,
         "minindn": read_minindn,
+        "brite": read_brite,
     },
 )
 SUFFIXES = {
@@ -37,6 +39,7 @@ SUFFIXES = {
     ".cch": "rocketfuel-cch",
     ".intra": "rocketfuel-latencies",
     ".conf": "minindn",
+    ".brite": "brite",
     ".edges": "edges",
     ".edgelist": "edges",
 }
@@ -45,12 +48,18 @@ SUFFIXES = {
 class FileOptions(Options):
     format: str | None = None
     encoding: str = "utf-8"
+    delay_ms: str | None = None  # The link attribute or column that holds it.
 
 
 def read_topology(path: Path, given: Mapping[str, Any]) -> nx.Graph:
     options = validate(FileOptions, given, str(path))
     file = File(path, options.encoding, MOST_BYTES)
-    return READERS.find(options.format or _format_of(file))(file)
+    graph = READERS.find(options.format or _format_of(file))(file)
+    if name := options.delay_ms:
+        if not (delays := nx.get_edge_attributes(graph, name)):
+            raise file.error(f"no link has the attribute {name!r}")
+        nx.set_edge_attributes(graph, delays, "delay_ms")
+    return graph
 
 
 def _format_of(file: File) -> str:

@@ -3,21 +3,23 @@
 import ast
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import networkx as nx
 import polars as pl
 
-from icnsim.textfiles.file import File, Line, shorten
-from icnsim.textfiles.layout import Layout, column_key, find_header, head, without_header
+from icnsim.textfiles.file import File, Line
+from icnsim.textfiles.layout import Layout, column_key, fields, find_header, head, without_header
+from icnsim.textfiles.rows import Rows
 from icnsim.textfiles.split import read_rows
 from icnsim.topology.attributes import LINK_NAMES, link_attributes
 from icnsim.topology.formats.lines import at, limited
 from icnsim.topology.prepare import check_size
 
 ENDS = (
-    *(("source", "target"), ("source", "destination"), ("src", "dst"), ("src", "dest")),
-    *(("from", "to"), ("u", "v"), ("node1", "node2"), ("node_1", "node_2"), ("node_a", "node_b")),
+    re.compile(r"(source|src|from)(_?(node|router))?(_?id)?|(node|router)_?[1a]"),
+    re.compile(r"(target|destination|dest|dst|to)(_?(node|router))?(_?id)?|(node|router)_?[2b]"),
 )
 NETWORKX_LINE = re.compile(r"(\S+)\s+(\S+)\s+(\{.{0,10000}\})")
 
@@ -46,8 +48,9 @@ def read_edges(file: File) -> nx.Graph:
 
 
 def _ends(keys: list[str]) -> list[int]:
-    pairs = ([keys.index(end) for end in pair] for pair in ENDS if set(pair) <= set(keys))
-    return next(pairs, [])
+    """The positions of a link's two ends among a header's keys, or none."""
+    found = [[index for index, key in enumerate(keys) if end.fullmatch(key)] for end in ENDS]
+    return [indices[0] for indices in found] if all(found) else []
 
 
 def _networkx_records(file: File) -> Iterator[Record]:
@@ -64,26 +67,41 @@ def _networkx_records(file: File) -> Iterator[Record]:
 
 
 def _table_records(file: File, notes: list[str]) -> Iterator[Record]:
-    layout = edge_header(file) or without_header(file)
-    columns = list(layout.columns)
-    if layout.header:
-        ends = [columns[index] for index in _ends([column_key(name) for name in columns])]
-        names = {name: name for name in columns if name not in ends}
-    elif len(columns) in (2, 3):
-        ends, names = columns[:2], dict.fromkeys(columns[2:], "delay_ms")
-        notes.append("read as an edge list" + ", with delays in ms in column 3" * len(names))
-    else:
-        first = shorten(next(line.text for line in head(file) if line.number > layout.line))
-        raise file.error(
-            f"{first} is not a link: write two routers and perhaps a delay in ms, or add a header"
-            " such as source,target,delay_ms,rate_bps",
-            layout.line + 1,
-        )
+    layout = edge_header(file) or _guessed_layout(file, notes)
     notes += layout.notes
+    ends = [layout.columns[i] for i in _ends(list(map(column_key, layout.columns))) or (0, 1)]
+    names = [name for name in layout.columns if name not in ends]
     links = 0
     for rows in read_rows(file, layout):
         links += len(rows.frame)
         check_size(file.path, 0, links // 2)
-        table = pl.DataFrame([*map(rows.ids, ends), *map(rows.text, names)])
-        for number, (u, v, *values) in zip(rows.lines.tolist(), table.iter_rows(), strict=True):
-            yield Line(number, ""), u, v, dict(zip(names.values(), values, strict=True))
+        columns = [*map(rows.ids, ends), *(_values(rows, name) for name in names)]
+        table = pl.DataFrame(columns).iter_rows()
+        for number, (u, v, *values) in zip(rows.lines.tolist(), table, strict=True):
+            yield Line(number, ""), u, v, dict(zip(names, values, strict=True))
+
+
+def _values(rows: Rows, column: str) -> pl.Series:
+    attribute, _ = LINK_NAMES.get(column_key(column), (None, None))
+    if not (attribute and rows.decimal_comma):
+        return rows.text(column)
+    if attribute in ("rate_bps", "queue"):
+        rows.refuse_thousands(column, "[.,]")
+    return rows.text(column).str.replace(",", ".", literal=True)
+
+
+def _guessed_layout(file: File, notes: list[str]) -> Layout:
+    """The ends come first. A third column is the delay, unless a heading calls it otherwise."""
+    layout = without_header(file)
+    width = len(layout.columns)
+    heading = fields(layout.titles[-1].text, layout.separator) if layout.titles else []
+    if len(set(heading)) == len(heading) == width > 2:
+        return replace(layout, columns=tuple(heading))
+    if width not in (2, 3):
+        raise file.error(
+            "this is neither a row of a matrix nor a link: write two routers and perhaps a delay"
+            " in ms, or add a header such as source,target,delay_ms,rate_bps",
+            layout.line + 1,
+        )
+    notes.append("read as an edge list" + ", with delays in ms in column 3" * (width == 3))
+    return replace(layout, columns=("source", "target", "delay_ms")[:width])

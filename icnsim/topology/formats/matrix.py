@@ -90,6 +90,8 @@ def _delays(file: File, grid: Grid) -> dict[tuple[int, int], float]:
                 )
             if "" in entries:
                 raise ValueError("an entry is empty: write 0 for no link")
+            if grid.separator == ";":
+                entries = [entry.replace(",", ".") for entry in entries]
             values = {entry: link_value("delay_ms", entry) for entry in dict.fromkeys(entries)}
         delays.update({(row, to): values[e] for to, e in enumerate(entries) if values[e]})
         check_size(file.path, size, len(delays) // 2)
@@ -141,6 +143,8 @@ def _is_label_row(row: list[str], starts: list[str], width: int) -> bool:
         return False
     if width == len(starts):
         return len(row) == width and _counts(row)
+    if len(set(starts)) < len(starts):
+        return False
     corner = row[: len(row) - len(starts)]
     return sorted(row[len(corner) :]) == sorted(starts) and not any(map(is_number, corner))
 

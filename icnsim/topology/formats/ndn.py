@@ -97,4 +97,4 @@ def _sections(file: File, headings: dict[str, str]) -> Iterator[tuple[str, Line,
 
 
 def _options(items: list[str]) -> dict[str, str]:
-    return dict(item.split("=", 1) for item in items if "=" in item)
+    return dict(item.replace('"', "").split("=", 1) for item in items if "=" in item)
