@@ -115,13 +115,13 @@ def timeline(results: Results, axis: Axes | None = None, metric: str | None = No
 def delay_cdf(results: Results, axis: Axes | None = None) -> Axes:
     """For each setting, the share of served requests, of all seeds, within a given delay."""
     rows, axis = _rows_with(results, "delays"), axis or _new_axis()
-    handles, ends = [], []
+    handles, end_ms = [], 0.0
     for row, style in zip(rows, _styles(), strict=False):
         bins = pl.concat(run.tables["delays"] for run in row.runs).sort("delay_ms")
         delay_ms, share = bins["delay_ms"], bins["requests"].cum_sum() / bins["requests"].sum()
         handles += axis.step([0, *delay_ms], [0, *share], where="post", linewidth=1.4, **style)
-        ends += delay_ms.filter(share >= LAST_SHARE).head(1)
-    end_ms = max(ends, default=0) or 1
+        end_ms = max([end_ms, *delay_ms.filter(share >= LAST_SHARE).head(1)])
+    end_ms = end_ms or 1
     axis.set(xlim=(-0.02 * end_ms, 1.05 * end_ms), ylim=(0, 1.02))
     _finish(axis, "delay (ms)", "share of served requests")
     _legend(axis, handles, [name_of([row], results.naming) for row in rows])

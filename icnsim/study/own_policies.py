@@ -4,9 +4,11 @@ import inspect
 import pickle
 import site
 import sys
+from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 from types import ModuleType
+from typing import TypeGuard
 
 import cloudpickle
 
@@ -14,17 +16,22 @@ from icnsim.policies.catalogue import PARTS, register
 from icnsim.study.jobs import digest, file_hash
 
 
-def is_own(kind: object) -> bool:
+def is_own(kind: object) -> TypeGuard[type]:
     return isinstance(kind, type) and not kind.__module__.startswith("icnsim.")
 
 
 def pack() -> bytes:
     """Every policy that the user has registered."""
     own = [(name, kind) for part in PARTS.values() for name, kind in part.items() if is_own(kind)]
-    for _, kind in own:
-        for module in _modules(kind):  # type: ignore[arg-type]
+    return dumps(own, [kind for _, kind in own])
+
+
+def dumps(value: object, parts: Iterable[object]) -> bytes:
+    """Pickle `value` with the code of those of its `parts` that are a user's classes."""
+    for kind in filter(is_own, parts):
+        for module in _modules(kind):
             cloudpickle.register_pickle_by_value(module)
-    return cloudpickle.dumps(own)
+    return cloudpickle.dumps(value)
 
 
 @cache
