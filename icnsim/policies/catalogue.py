@@ -72,6 +72,7 @@ EVICTION = Registry[Any](
         "s3-fifo": "segments:S3Fifo",
         "arc": "segments:Arc",
         "gdsf": "frequency:Gdsf",
+        "lhd": "lhd:Lhd",
         "belady": "belady:Belady",
         "highest-q": "mec:HighestQ",
         "mec": "mec:Mec",
