@@ -57,6 +57,7 @@ def number(value: Estimate, form: str = "") -> str:
     mean, ci95 = value
     if mean is None:
         return "-"
+    mean = round(mean, 12)
     if form:
         return f"{mean:+{form}}" + ("" if ci95 is None else f" ± {ci95:{form}}")
     spread = ci95 if ci95 and ci95 > 1e-9 * abs(mean) else 0  # Less is rounding error.
@@ -98,7 +99,7 @@ def remarks(results: "Results") -> list[str]:
     if any(len(row.runs) > 1 for row in results.rows):
         notes.append("± gives the 95% interval over seeds, and changes are paired by seed")
     if results.failures:
-        notes.append(f"{len(results.failures):,} runs failed or are missing, and are left out")
+        notes.append(f"runs left out because they failed or are missing: {len(results.failures):,}")
     return [plain(note) for note in notes]
 
 

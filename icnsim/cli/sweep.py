@@ -38,7 +38,7 @@ def sweep(
     print_results(results, json)
     if not json:
         stored = len(results.runs) + (len(results.best.runs) if results.best else 0)
-        print(f"{stored:,} runs are in {out}; {results.reused:,} of them were there already.")
+        print(f"Runs in {show(out)}: {stored:,}, of which {results.reused:,} were there already.")
     failures = [*results.failures, *(results.best.failures if results.best else ())]
     for error, alike in grouped(failures, lambda failure: failure.error).items():
         more = f" and {len(alike) - 1:,} more" if alike[1:] else ""

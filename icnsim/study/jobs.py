@@ -80,13 +80,18 @@ def checked_job(scenario: ModuleType, params: dict[str, Any], base: Path) -> Job
 
 
 def _located(value: Any, base: Path) -> Any:
-    """A file beside the study, or else under the working directory, gets its whole path."""
-    if isinstance(value, os.PathLike) or (isinstance(value, str) and "." in value):
-        for source in (base / value, Path(value)):
-            if os.path.exists(split_source(source)[0]):  # noqa: PTH110
-                return str(source.absolute())
-        return os.fspath(value)
-    return value
+    """A file beside the study, or else under the working directory, gets its whole path.
+
+    A bare word is never taken for one: it may be a name, such as `zipf`, that a file has too.
+    """
+    if not isinstance(value, str | os.PathLike):
+        return value
+    text = os.fspath(value)
+    if {".", "/"} & set(text.partition(":")[0]):
+        for source in (base / text, Path(text)):
+            if os.path.isfile(split_source(source)[0]):  # noqa: PTH113
+                return str(source.expanduser().absolute())
+    return text
 
 
 def as_json(value: Any) -> Any:

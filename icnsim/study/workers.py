@@ -12,7 +12,7 @@ import subprocess
 import sys
 import threading
 import traceback
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import AbstractContextManager, contextmanager, suppress
 from typing import IO, Any, TypeAlias
@@ -22,7 +22,7 @@ from icnsim.study import own_policies
 from icnsim.study.jobs import Job, Output
 
 Outcome: TypeAlias = Output | str  # Text says why the run failed.
-Runner: TypeAlias = Callable[[Iterable[Job]], Iterator[tuple[Job, Outcome]]]
+Runner: TypeAlias = Callable[[Collection[Job]], Iterator[tuple[Job, Outcome]]]
 
 CONNECT_S = 10
 # There is a process per core already, and they may share one GPU.
@@ -109,8 +109,8 @@ def _cores() -> int:
 def _local(workers: int) -> Iterator[Runner]:
     pool, threads = Pool(), ThreadPoolExecutor(workers)
 
-    def run(jobs: Iterable[Job]) -> Iterator[tuple[Job, Outcome]]:
-        policies = own_policies.pack()
+    def run(jobs: Collection[Job]) -> Iterator[tuple[Job, Outcome]]:
+        policies = own_policies.pack(jobs)
         futures = {threads.submit(pool.perform, policies, _packed(j)): j for j in jobs}
         for future in as_completed(futures):
             yield futures.pop(future), future.result()
@@ -140,8 +140,8 @@ def _on_dask(scheduler: Any) -> Iterator[Runner]:
     except (OSError, ValueError) as error:
         raise InputError(f"no Dask scheduler answers at {scheduler}: {error}") from None
 
-    def run(jobs: Iterable[Job]) -> Iterator[tuple[Job, Outcome]]:
-        policies = own_policies.pack()
+    def run(jobs: Collection[Job]) -> Iterator[tuple[Job, Outcome]]:
+        policies = own_policies.pack(jobs)
         futures = {
             client.submit(_perform_under_dask, policies, _packed(job), pure=False): job
             for job in jobs

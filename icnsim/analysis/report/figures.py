@@ -4,6 +4,7 @@ import io
 import re
 import warnings
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
 from math import ceil
 from typing import Any, NamedTuple
@@ -15,7 +16,7 @@ from matplotlib.figure import Figure
 from icnsim.analysis import plots
 from icnsim.analysis.layout import can_draw
 from icnsim.analysis.results import Results
-from icnsim.analysis.runs import by_seed, grouped, values_of
+from icnsim.analysis.runs import by_seed, grouped
 from icnsim.analysis.tables import describe, name_of, title
 
 MOST_PANELS = 6
@@ -36,8 +37,9 @@ def sections(results: Results) -> Iterator[Section]:
         text = "Bars are 95% intervals over seeds, where there are several."
         yield Section(title(results.headline).capitalize(), text, figures)
     parts = _split(results, results.conditions)
-    some = dict(list(parts.items())[:MOST_PANELS])
-    cut = f" These are the first {len(some)} of {len(parts)} conditions." * (parts != some)
+    some = {name: _first_rows(part) for name, part in list(parts.items())[:MOST_PANELS]}
+    shown, settings = sum(map(_settings, some.values())), _settings(results)
+    cut = f" These are {shown:,} of the {settings:,} settings." if shown < settings else ""
     for table, name, heading, plot, text in (
         ("timeline", "over-time", "Learning curves", plots.timeline, "The mean over seeds."),
         ("delays", "delay-cdf", "Delay distribution", plots.delay_cdf, "All seeds together."),
@@ -91,9 +93,17 @@ def _networks(results: Results) -> Iterator[tuple[str, str, Figure]]:
 
 def _split(results: Results, parameters: list[str]) -> dict[str, Results]:
     varying = results.varying(parameters)
-    combinations = grouped(results.runs, lambda run: values_of(run.setting, varying))
-    settings = (dict(zip(varying, values, strict=True)) for values in combinations)
-    return {describe(setting): results.where(setting) for setting in settings}
+    parts = grouped(results.runs, lambda run: describe({n: run.setting[n] for n in varying}))
+    return {name: replace(results, runs=runs) for name, runs in parts.items()}
+
+
+def _settings(results: Results) -> int:
+    return sum(not row.reference for row in results.rows)
+
+
+def _first_rows(results: Results) -> Results:
+    rows = [row for row in results.rows if not row.reference][: plots.MOST_NAMED]
+    return replace(results, runs=[run for row in rows for run in row.runs])
 
 
 def _panels(parts: dict[str, Results], plot: Callable[[Results, Axes], Axes]) -> Figure:
