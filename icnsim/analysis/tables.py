@@ -1,6 +1,7 @@
 """Results as people read them. Users' text stays text in each form."""
 
 import html
+import textwrap
 from collections.abc import Mapping, Sequence
 from math import floor, log10
 from typing import TYPE_CHECKING, Any
@@ -103,17 +104,41 @@ def remarks(results: "Results") -> list[str]:
     return [plain(note) for note in notes]
 
 
-def as_text(results: "Results") -> str:
+def as_text(results: "Results", width: int = 100) -> str:
+    """Columns that pass `width` go into a further table, below. The headline's stay together."""
     header, lines = cells(results)
-    widths = [max(map(len, column)) for column in zip(header, *lines, strict=True)]
-    text = [
-        "  ".join([line[0].ljust(widths[0]), *map(str.rjust, line[1:], widths[1:])])
-        for line in (header, *lines)
-    ]
+    columns = [_column(*texts) for texts in zip(header, *lines, strict=True)]
+    named = len(results.parameters) or 1
+    together = len(columns) - len(list(results.metrics)[2:])
+    blocks = [columns[:together]]
+    for column in columns[together:]:
+        if sum(_width(one) + 2 for one in blocks[-1]) + _width(column) > width:
+            blocks.append(columns[:named])
+        blocks[-1].append(column)
+    text = [plain(results.name), "", "\n\n".join(_block(block, named) for block in blocks), ""]
     text += [f"Note: {note}." for note in remarks(results)]
-    return "\n".join(
-        [*text, "", plain(results.best.name), as_text(results.best)] if results.best else text
-    )
+    if results.best:
+        text += ["", as_text(results.best, width)]
+    return "\n".join(text).rstrip()
+
+
+def _column(heading: str, *texts: str) -> list[str]:
+    """The heading, folded to the width of the cells, a rule, and the cells."""
+    width = max(map(len, [*heading.split(), *texts, "-"]))
+    return [*textwrap.wrap(heading, width), "-" * width, *texts]
+
+
+def _width(column: list[str]) -> int:
+    return max(map(len, column))
+
+
+def _block(columns: list[list[str]], named: int) -> str:
+    height = max(map(len, columns))
+    aligned = []
+    for index, column in enumerate(columns):
+        width, justify = _width(column), str.ljust if index < named else str.rjust
+        aligned.append([justify(text, width) for text in [""] * (height - len(column)) + column])
+    return "\n".join("  ".join(line).rstrip() for line in zip(*aligned, strict=True))
 
 
 def as_html(results: "Results", captioned: bool = False) -> str:

@@ -1,12 +1,13 @@
 """`icnsim report`, and the printing of results that `compare` and `sweep` share with it."""
 
+import shutil
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
 from icnsim.cli.options import Json
-from icnsim.cli.output import print_json, print_notes, print_table, show
+from icnsim.cli.output import print_json, show
 
 if TYPE_CHECKING:
     from icnsim.analysis.results import Results
@@ -36,14 +37,9 @@ def print_results(results: "Results", json: bool, reported_in: Path | None = Non
     if json:
         print_json(_as_json(results))
         return
-    print(show(results.name), end="\n\n")
-    print_table(*tables.cells(results))
-    print_notes(tables.remarks(results))
-    if results.best:
-        print()
-        print_results(results.best, json)
+    print(tables.as_text(results, shutil.get_terminal_size((200, 0)).columns))
     if reported_in:
-        print(f"Saved {reported_in / 'report.html'}, with its tables and figures beside it.")
+        print(f"Saved {show(reported_in / 'report.html')}, with its tables and figures beside it.")
 
 
 def _as_json(results: "Results") -> dict[str, Any]:

@@ -36,11 +36,8 @@ def check(params: dict[str, Any]) -> dict[str, Any]:
     """Sets the simulation up, once for all seeds. So it is compiled before any worker starts."""
     topology, workload, options = _split(params)
     settings = validate(Settings, options, "simulation")
-    code: dict[str, str] = {}
-    kinds = [(choice.name, choice.kind) for choice in _choices(settings)]
-    for name, kind in [("engine", settings.engine), *kinds]:
-        if is_own(kind):  # Two parts may share a name.
-            code[name] = code.get(name, "") + fingerprint(kind)
+    kinds = [settings.engine, *(choice.kind for choice in _choices(settings))]
+    code = [fingerprint(kind) for kind in kinds if is_own(kind)]
     key = repr([params | {"seed": None}, code, hashes(inputs(params))])
     if key not in _checked:
         simulation = _simulation(params)

@@ -1,4 +1,8 @@
-"""Carries users' policies to workers, which may never see the files or the notebook they are in."""
+"""Carries users' policies to workers, which may never see the files or the notebook they are in.
+
+A module travels as its source, and is imported there. A class that no import would give, from a
+script or a notebook, is pickled whole.
+"""
 
 import ast
 import inspect
@@ -7,35 +11,81 @@ import site
 import sys
 from collections.abc import Iterable, Iterator
 from functools import cache
-from importlib.util import resolve_name
+from importlib.abc import MetaPathFinder, SourceLoader
+from importlib.machinery import ModuleSpec
+from importlib.util import resolve_name, spec_from_loader
 from pathlib import Path
 from types import ModuleType
-from typing import TypeGuard
+from typing import Any, NamedTuple, TypeGuard
 
 import cloudpickle
 
 from icnsim.errors import InputError
 from icnsim.policies.catalogue import PARTS, register
-from icnsim.study.jobs import Job, digest, file_hash
+from icnsim.study.jobs import Job, digest
+
+_by_fingerprint: dict[str, type] = {}
+
+
+class Source(NamedTuple):
+    path: str
+    text: bytes
 
 
 def is_own(kind: object) -> TypeGuard[type]:
     return isinstance(kind, type) and not kind.__module__.startswith("icnsim.")
 
 
+@cache
+def fingerprint(kind: type) -> str:
+    """Changes with the files that a policy comes from or, in a notebook, with each definition."""
+    sources = _sources(kind)
+    code = [sources[name].text for name in sorted(sources)]
+    if kind.__module__ not in sources or "<locals>" in kind.__qualname__:
+        code.append(_pickled(kind))
+    found = digest(repr([kind.__qualname__, code]).encode())
+    _by_fingerprint[found] = kind
+    return found
+
+
 def pack(jobs: Iterable[Job]) -> bytes:
-    """The registered policies that the jobs' configurations name under `own_code`."""
-    used = {name for job in jobs for name in job.config.get("own_code", ())}
-    registered = (item for part in PARTS.values() for item in part.items())
-    own = [(name, kind) for name, kind in registered if name in used and is_own(kind)]
-    return dumps(own, [kind for _, kind in own])
+    """The classes whose fingerprints the jobs' configurations list under `own_code`."""
+    used = sorted({found for job in jobs for found in job.config.get("own_code", ())})
+    kinds = [_by_fingerprint[found] for found in used]
+    sources = {name: source for kind in kinds for name, source in _sources(kind).items()}
+    named = [
+        (name, kind) for part in PARTS.values() for name, kind in part.items() if kind in kinds
+    ]
+    return pickle.dumps((sources, _pickled((kinds, named))))
 
 
-def dumps(value: object, parts: Iterable[object]) -> bytes:
-    """Pickle `value` with the code of those of its `parts` that are a user's classes."""
-    for kind in filter(is_own, parts):
-        for module in _modules(kind):
-            cloudpickle.register_pickle_by_value(module)
+@cache
+def unpack(packed: bytes) -> None:
+    sources, classes = pickle.loads(packed)
+    sys.meta_path.insert(0, _Importer(sources))
+    kinds, named = pickle.loads(classes)
+    for base in filter(is_own, (base for kind in kinds for base in kind.__mro__)):
+        base.__init_subclass__()  # An unpickled class had no methods yet when this first ran.
+    for name, kind in named:
+        if name not in PARTS[kind.part]:  # Importing its module may have registered it.
+            register(name)(kind)
+
+
+class _Importer(MetaPathFinder, SourceLoader):
+    def __init__(self, sources: dict[str, Source]) -> None:
+        self.sources = sources
+
+    def find_spec(self, name: str, path: Any, target: Any = None) -> ModuleSpec | None:
+        return spec_from_loader(name, self) if name in self.sources else None
+
+    def get_filename(self, fullname: str) -> str:
+        return self.sources[fullname].path
+
+    def get_data(self, path: str) -> bytes:
+        return dict(self.sources.values())[path]
+
+
+def _pickled(value: object) -> bytes:
     try:
         return cloudpickle.dumps(value)
     except (TypeError, pickle.PicklingError) as error:
@@ -43,55 +93,34 @@ def dumps(value: object, parts: Iterable[object]) -> bytes:
 
 
 @cache
-def unpack(packed: bytes) -> None:
-    for name, kind in pickle.loads(packed):
-        if name not in PARTS[kind.part]:  # An installed module registers its own on import.
-            register(name)(kind)
-
-
-@cache
-def fingerprint(kind: type) -> str:
-    """Changes with the files that a policy comes from or, in a notebook, with each definition."""
+def _sources(kind: type) -> dict[str, Source]:
+    """Of the policy's module, and of those that it uses and that are not installed."""
+    found: dict[str, Source] = {}
     home = sys.modules.get(kind.__module__)
-    if home is None or _file(home) is None:
-        return digest(dumps(kind, ()))
-    files = {file for module in (home, *_modules(kind)) if (file := _file(module))}
-    return digest("".join(sorted(map(file_hash, files))).encode())
-
-
-@cache
-def _modules(kind: type) -> list[ModuleType]:
-    """The policy's module and those that it uses, as far as they are not installed."""
-    found: list[ModuleType] = []
-    waiting = [sys.modules.get(kind.__module__)]
+    seen, waiting = set(), [home]
     while waiting:
         module = waiting.pop()
-        if module and module not in found and _is_loose(module):
-            found.append(module)
-            waiting += map(inspect.getmodule, list(vars(module).values()))
-            waiting += map(sys.modules.get, _imports(module))
+        if not module or module in seen or (module is not home and _is_library(module)):
+            continue
+        seen.add(module)
+        path = Path(getattr(module, "__file__", None) or "")
+        if path.suffix == ".py" and path.is_file():
+            source = found[module.__name__] = Source(str(path), path.read_bytes())
+            waiting += map(sys.modules.get, _imported_from(source, module.__package__ or ""))
+        waiting += map(inspect.getmodule, list(vars(module).values()))
     return found
 
 
-def _imports(module: ModuleType) -> Iterator[str]:
+def _imported_from(source: Source, package: str) -> Iterator[str]:
     """A constant does not know the module that it came from, but the import statement does."""
-    file = _file(module)
-    for node in ast.walk(ast.parse(file.read_bytes() if file else "")):
-        if isinstance(node, ast.ImportFrom) and (module.__package__ or not node.level):
-            yield resolve_name("." * node.level + (node.module or ""), module.__package__)
+    yield package
+    for node in ast.walk(ast.parse(source.text)):
+        if isinstance(node, ast.ImportFrom) and (package or not node.level):
+            yield resolve_name("." * node.level + (node.module or ""), package)
 
 
-def _is_loose(module: ModuleType) -> bool:
+def _is_library(module: ModuleType) -> bool:
     if module.__name__.partition(".")[0] in ("icnsim", *sys.stdlib_module_names):
-        return False
-    file, installed = _file(module), [*site.getsitepackages(), site.getusersitepackages()]
-    return (
-        module.__name__ == "__main__"
-        if file is None
-        else not any(map(file.is_relative_to, installed))
-    )
-
-
-def _file(module: ModuleType) -> Path | None:
-    path = Path(getattr(module, "__file__", None) or "")
-    return path if path.suffix == ".py" and path.is_file() else None
+        return True
+    file, installed = getattr(module, "__file__", None), site.getsitepackages()
+    return not file or any(map(Path(file).is_relative_to, [*installed, site.getusersitepackages()]))

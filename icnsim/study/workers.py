@@ -17,6 +17,8 @@ from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import AbstractContextManager, contextmanager, suppress
 from typing import IO, Any, TypeAlias
 
+import cloudpickle
+
 from icnsim.errors import InputError, PolicyError
 from icnsim.study import own_policies
 from icnsim.study.jobs import Job, Output
@@ -97,10 +99,6 @@ def runner(workers: int | None, scheduler: Any) -> AbstractContextManager[Runner
     return _local(workers or _cores()) if scheduler is None else _on_dask(scheduler)
 
 
-def _packed(job: Job) -> bytes:
-    return own_policies.dumps(job, job.params.values())
-
-
 def _cores() -> int:
     return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
@@ -111,7 +109,7 @@ def _local(workers: int) -> Iterator[Runner]:
 
     def run(jobs: Collection[Job]) -> Iterator[tuple[Job, Outcome]]:
         policies = own_policies.pack(jobs)
-        futures = {threads.submit(pool.perform, policies, _packed(j)): j for j in jobs}
+        futures = {threads.submit(pool.perform, policies, cloudpickle.dumps(j)): j for j in jobs}
         for future in as_completed(futures):
             yield futures.pop(future), future.result()
 
@@ -143,7 +141,7 @@ def _on_dask(scheduler: Any) -> Iterator[Runner]:
     def run(jobs: Collection[Job]) -> Iterator[tuple[Job, Outcome]]:
         policies = own_policies.pack(jobs)
         futures = {
-            client.submit(_perform_under_dask, policies, _packed(job), pure=False): job
+            client.submit(_perform_under_dask, policies, cloudpickle.dumps(job), pure=False): job
             for job in jobs
         }
         if futures and not client.nthreads():

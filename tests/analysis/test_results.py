@@ -71,6 +71,23 @@ def test_numbers_are_rounded_with_their_interval(value, text):
     assert tables.number(Estimate(*value)) == text
 
 
+def test_a_narrow_table_continues_below_and_keeps_failed_beside_delay():
+    figures = {"delay_ms": 20.5, "failed": 3, "hit_ratio": 0.25}
+    runs = [Run({"scheme": "lru"}, 0, figures)]
+    results = Results("title", dict.fromkeys(figures, False), ["scheme"], ["scheme"], runs)
+    assert tables.as_text(results, 30).splitlines()[2:] == [
+        "              delay",
+        "scheme  runs   (ms)  failed",
+        "------  ----  -----  ------",
+        "lru        1  20.50       3",
+        "",
+        "          hit",
+        "scheme  ratio",
+        "------  -----",
+        "lru     0.250",
+    ]
+
+
 def test_names_stay_text_in_every_table():
     names = ["<script>", "=1+1", "@x", " -2", "\x1b[31m"]
     results = results_of({(name,): {0: -1.5} for name in names}, ("=key",))

@@ -1,4 +1,5 @@
 import json
+import re
 
 import polars as pl
 import pytest
@@ -71,7 +72,7 @@ def test_the_table_marks_oracles_and_references_and_puts_failed_beside_delay(cli
     words = ["--scheme", "lru", "--scheme", "lru:forwarding=nearest-replica"]
     status, output, _ = cli("compare", "thesis", ZIPF, *words)
     assert status == 0
-    assert "mean delay (ms) failed" in " ".join(output.split())
+    assert re.search(r"\(ms\) +failed", output)
     assert "lru:forwarding=nearest-replica (oracle)" in output
     assert "no caching (reference)" in output
 

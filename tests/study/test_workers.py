@@ -13,6 +13,7 @@ import psutil
 import pytest
 
 import icnsim
+from icnsim.engine.policy import CompiledEviction
 from icnsim.study import load
 from tests.study import toy
 
@@ -20,11 +21,17 @@ ENV = os.environ | {"PYTHONPATH": str(Path(__file__).parents[2])}
 PLUGIN = """
 import icnsim
 from helper import END
+from icnsim.engine.policy import CompiledAdmission
 
 @icnsim.register("mine")
 class Mine(icnsim.Eviction):
     def choose_victim(self, newcomer):
         return self.router.cache[END]
+
+@icnsim.register("mine")
+class Compiled(CompiledAdmission):
+    def admit(self, net, packet, pit):
+        return net.packets[packet].request % 2
 """
 STUDY = """
 seeds = 2
@@ -33,7 +40,7 @@ topology = "tree"
 workload = "zipf:requests=600,catalogue=100"
 cache_size = 5
 [grid]
-eviction = ["lru", "mine"]
+scheme = ["lru", "lru:eviction=mine,admission=mine"]
 """
 
 
@@ -152,9 +159,12 @@ def test_serial_parallel_and_dask_agree_with_a_users_policy(tmp_path, scheduler)
 
 
 def test_a_policy_defined_on_the_spot_reaches_the_workers(tmp_path):
-    class Stubborn(icnsim.Eviction):
-        def choose_victim(self, newcomer):
+    class Stubborn(CompiledEviction):
+        def refuse(self, newcomer):
             return newcomer
+
+        def choose_victim(self, net, newcomer):
+            return self.refuse(newcomer)
 
     fixed = {"topology": "path", "workload": "zipf:requests=500", "cache_size": 5}
     results = icnsim.sweep({"fixed": fixed, "grid": {"eviction": [Stubborn]}}, tmp_path)
