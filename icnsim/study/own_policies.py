@@ -7,6 +7,7 @@ script or a notebook, is pickled whole.
 import ast
 import inspect
 import pickle
+import pkgutil
 import site
 import sys
 from collections.abc import Iterable, Iterator
@@ -20,9 +21,12 @@ from typing import Any, NamedTuple, TypeGuard
 
 import cloudpickle
 
+from icnsim.compiled import Tables
 from icnsim.errors import InputError
-from icnsim.policies.catalogue import PARTS, register
+from icnsim.names import Registry
 from icnsim.study.jobs import Job, digest
+
+CATALOGUES = ("icnsim.policies.catalogue", "icnsim.balancer.catalogue")
 
 _by_fingerprint: dict[str, type] = {}
 
@@ -54,7 +58,10 @@ def pack(jobs: Iterable[Job]) -> bytes:
     kinds = [_by_fingerprint[found] for found in used]
     sources = {name: source for kind in kinds for name, source in _sources(kind).items()}
     named = [
-        (name, kind) for part in PARTS.values() for name, kind in part.items() if kind in kinds
+        (address, name, kind)
+        for address, registry in _registries()
+        for name, kind in registry.items()
+        if kind in kinds
     ]
     return pickle.dumps((sources, _pickled((kinds, named))))
 
@@ -65,13 +72,22 @@ def unpack(packed: bytes) -> None:
     sys.meta_path.insert(0, _Importer(sources))
     kinds, named = pickle.loads(classes)
     for base in filter(is_own, (base for kind in kinds for base in kind.__mro__)):
-        base.__init_subclass__()  # An unpickled class had no methods yet when this first ran.
-    for name, kind in named:
-        if name not in PARTS[kind.part]:  # Importing its module may have registered it.
-            register(name)(kind)
+        if issubclass(base, Tables):
+            base.__init_subclass__()  # An unpickled class had no methods yet when this first ran.
+    for address, name, kind in named:
+        registry = pkgutil.resolve_name(address)
+        if name not in registry:  # Importing its module may have registered it.
+            registry.add(name, kind)
 
 
-class _Importer(MetaPathFinder, SourceLoader):
+def _registries() -> Iterator[tuple[str, Registry[Any]]]:
+    for module in filter(None, map(sys.modules.get, CATALOGUES)):
+        for name, value in vars(module).items():
+            if isinstance(value, Registry):
+                yield f"{module.__name__}:{name}", value
+
+
+class _Importer(MetaPathFinder, SourceLoader):  # type: ignore[misc]
     def __init__(self, sources: dict[str, Source]) -> None:
         self.sources = sources
 
