@@ -19,6 +19,7 @@ from numba.extending import NativeValue, lower_builtin, models, register_model, 
 from numpy.typing import DTypeLike
 
 from icnsim.compiled.jit import SCALARS, compiled
+from icnsim.compiled.rows import Rows
 
 T = TypeVar("T")
 Record: TypeAlias = Any  # One row of a table, whose columns read as attributes in compiled code.
@@ -74,7 +75,7 @@ class Part(Field):
 class Table(Field):
     def __init__(self, dtype: DTypeLike, ndim: int, per: str | None) -> None:
         self.dtype, self.ndim, self.per, self.width = np.dtype(dtype), ndim, per, 1 + ndim
-        self.numba_type = types.Array(numba.from_dtype(self.dtype), ndim, "C")
+        self.numba_type = Rows(numba.from_dtype(self.dtype), ndim)
 
     def __set__(self, owner: "Tables", value: Any) -> None:
         array = vars(owner)[self.name] = np.ascontiguousarray(value, self.dtype)

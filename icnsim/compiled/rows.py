@@ -1,0 +1,64 @@
+"""An array type whose indices are not tested for being negative at run time.
+
+Those tests are a third of the packet loop. A negative constant still counts from the end; any
+other negative index is out of bounds, and `NUMBA_BOUNDSCHECK=1` reports it.
+"""
+
+import operator
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import lower_builtin, models, register_model
+from numba.np import arrayobj
+
+
+class Rows(types.Array):
+    def __init__(self, dtype: Any, ndim: int) -> None:
+        super().__init__(dtype, ndim, "C", name=f"rows({dtype}, {ndim}d)")
+
+    @property
+    def key(self) -> Any:
+        return "rows", self.dtype, self.ndim
+
+    @property
+    def mangling_args(self) -> Any:
+        return "Rows", [self.dtype, self.ndim]
+
+
+register_model(Rows)(models.ArrayModel)
+
+
+def _as_unsigned(context: Any, builder: Any, signature: Any, args: Any) -> tuple[Any, Any]:
+    """The same access with unsigned indices, which Numba never wraps."""
+    (rows, given, *rest), (array, index, *values) = signature.args, args
+    is_tuple = isinstance(given, types.BaseTuple)
+    kinds = list(given) if is_tuple else [given]
+    indices = cgutils.unpack_tuple(builder, index) if is_tuple else [index]
+    shape = cgutils.unpack_tuple(builder, context.make_array(rows)(context, builder, array).shape)
+    for axis, kind in enumerate(kinds):
+        if isinstance(kind, types.Integer):
+            at = context.cast(builder, indices[axis], kind, types.intp)
+            signature_of_test = ir.FunctionType(ir.IntType(1), [at.type])
+            test = builder.module.declare_intrinsic("llvm.is.constant", [at.type], signature_of_test)
+            wraps = builder.and_(builder.call(test, [at]), cgutils.is_neg_int(builder, at))
+            indices[axis] = builder.select(wraps, builder.add(at, shape[axis]), at)
+            kinds[axis] = types.uintp
+    kind = types.Tuple(kinds)
+    plain = signature.return_type(rows.copy(), kind, *rest)
+    return plain, [array, context.make_tuple(builder, kind, indices), *values]
+
+
+@lower_builtin(operator.getitem, Rows, types.Integer)
+@lower_builtin(operator.getitem, Rows, types.BaseTuple)
+def _get(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    access = _as_unsigned(context, builder, signature, args)
+    return arrayobj.getitem_array_tuple(context, builder, *access)
+
+
+@lower_builtin(operator.setitem, Rows, types.Integer, types.Any)
+@lower_builtin(operator.setitem, Rows, types.BaseTuple, types.Any)
+def _set(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    access = _as_unsigned(context, builder, signature, args)
+    return arrayobj.setitem_array(context, builder, *access)
