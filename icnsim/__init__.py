@@ -32,6 +32,7 @@ _LATER = {
     "compare": "icnsim.study:compare",
     "sweep": "icnsim.study:sweep",
     "load_results": "icnsim.study:load",
+    "report": "icnsim.study:report",
     "write_workload": "icnsim.workload:write_workload",
     "Eviction": "icnsim.policies.python:Eviction",
     "Admission": "icnsim.policies.python:Admission",

@@ -1,9 +1,11 @@
 """One run: a topology, a workload and a scheme on a SimPy environment."""
 
+import os
 import time
 from collections import Counter
 from collections.abc import Callable, Hashable
 from importlib.metadata import version
+from pathlib import Path
 from typing import Any
 
 import simpy
@@ -106,6 +108,20 @@ class Simulation:
                 },
             },
         )
+
+    def save_networks(self, path: str | os.PathLike[str]) -> None:
+        """Write the routers' networks to a new file, which the option `load` reads."""
+        self.check_saving(path)
+        self.network.trainer.save(Path(path))
+
+    def check_saving(self, path: str | os.PathLike[str]) -> None:
+        """Raise now what `save_networks` would raise after the run."""
+        if self.network.trainer is None:
+            raise InputError("only the deep-q schemes have networks to save")
+        if Path(path).exists():
+            raise InputError(f"{path} exists already")
+        if not os.access(Path(path).parent, os.W_OK):
+            raise InputError(f"{path}: its folder is missing or read-only")
 
     @property
     def stochastic(self) -> bool:

@@ -21,7 +21,7 @@ def _verbs() -> None:
     pass
 
 
-for verb in ("run", "compare", "inspect", "sweep", "report", "balance", "control"):
+for verb in ("run", "compare", "inspect", "export", "sweep", "report", "balance", "control"):
     if importlib.util.find_spec(f"icnsim.cli.{verb}"):
         app.command()(getattr(importlib.import_module(f"icnsim.cli.{verb}"), verb))
 

@@ -22,6 +22,9 @@ SHOWN = (
 def run(
     topology: Annotated[str, typer.Argument(help="A file, or a name such as topozoo/Geant2012.")],
     workload: Annotated[str, typer.Argument(help="A file, or a name such as zipf:alpha=0.9.")],
+    save_networks: Annotated[
+        str | None, typer.Option(metavar="FILE", help="Save a deep-q scheme's trained networks.")
+    ] = None,
     plugin: Plugins = None,
     json: Json = False,
     **settings: Any,
@@ -29,7 +32,12 @@ def run(
     """Simulate one scheme."""
     with progress_bar("Simulating") as progress:
         load_plugins(plugin or ())
-        result = Simulation(topology, workload, **settings).run(progress=progress)
+        simulation = Simulation(topology, workload, **settings)
+        if save_networks:
+            simulation.check_saving(save_networks)
+        result = simulation.run(progress=progress)
+        if save_networks:
+            simulation.save_networks(save_networks)
     summary, trace = result.summary, result.trace
     if json:
         print_json(summary if trace is None else summary | {"trace": trace.to_dicts()})

@@ -2,6 +2,7 @@
 
 from icnsim.compiled.calls import ask, ask_python, tell, tell_python
 from icnsim.compiled.jit import address_of, compiled, native
+from icnsim.compiled.rows import prefetch
 from icnsim.compiled.tables import Record, Tables, number, part, record, table
 
 __all__ = [
@@ -14,6 +15,7 @@ __all__ = [
     "native",
     "number",
     "part",
+    "prefetch",
     "record",
     "table",
     "tell",

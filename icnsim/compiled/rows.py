@@ -10,7 +10,7 @@ from typing import Any
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import lower_builtin, models, register_model
+from numba.extending import intrinsic, lower_builtin, models, register_model
 from numba.np import arrayobj
 
 
@@ -41,7 +41,9 @@ def _as_unsigned(context: Any, builder: Any, signature: Any, args: Any) -> tuple
         if isinstance(kind, types.Integer):
             at = context.cast(builder, indices[axis], kind, types.intp)
             signature_of_test = ir.FunctionType(ir.IntType(1), [at.type])
-            test = builder.module.declare_intrinsic("llvm.is.constant", [at.type], signature_of_test)
+            test = builder.module.declare_intrinsic(
+                "llvm.is.constant", [at.type], signature_of_test
+            )
             wraps = builder.and_(builder.call(test, [at]), cgutils.is_neg_int(builder, at))
             indices[axis] = builder.select(wraps, builder.add(at, shape[axis]), at)
             kinds[axis] = types.uintp
@@ -62,3 +64,18 @@ def _get(context: Any, builder: Any, signature: Any, args: Any) -> Any:
 def _set(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     access = _as_unsigned(context, builder, signature, args)
     return arrayobj.setitem_array(context, builder, *access)
+
+
+@intrinsic
+def prefetch(typing: Any, table: Any, row: Any) -> Any:
+    """Hint that a row will be used soon. It is not read, so it need not exist."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        data = context.make_array(table)(context, builder, args[0]).data
+        address = builder.gep(data, [context.cast(builder, args[1], row, types.intp)])
+        hint = [builder.bitcast(address, cgutils.voidptr_t), *map(cgutils.int32_t, (0, 3, 1))]
+        kind = ir.FunctionType(ir.VoidType(), [value.type for value in hint])
+        builder.call(cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0"), hint)
+        return context.get_dummy_value()
+
+    return types.none(table, row), generate

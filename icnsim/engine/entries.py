@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from icnsim.compiled import compiled, tell
+from icnsim.compiled import compiled, prefetch, tell
 from icnsim.engine.routes import custodian_of, route
 from icnsim.engine.state import NONE, State
 
@@ -11,6 +11,12 @@ from icnsim.engine.state import NONE, State
 def bucket_of(net: State, node: int, content: int) -> int:
     # Adding the node last keeps one content's buckets together as it moves from hop to hop.
     return (((content * 0x2545F4914F6CDD1D) >> 30) + node) & (len(net.buckets) - 1)
+
+
+@compiled
+def expect(net: State, node: int, content: int) -> None:
+    """Start to load a bucket that will be needed soon. Waiting for memory is the main cost."""
+    prefetch(net.buckets, bucket_of(net, node, content))
 
 
 @compiled

@@ -4,6 +4,7 @@ import numpy as np
 
 from icnsim.compiled import compiled, tell
 from icnsim.engine.calendar import free_packet, new_packet, take_next
+from icnsim.engine.entries import expect
 from icnsim.engine.interface import drop, is_lost
 from icnsim.engine.metrics import trace, window_of
 from icnsim.engine.recovery import on_timer
@@ -46,6 +47,8 @@ def issue(net: State, now: float) -> int:
     interest.custodian = custodian_of(net, interest.content)
     interest.size = net.request_sizes[row] if len(net.request_sizes) else net.content_bytes
     interest.request, interest.sent, interest.caches, interest.tag = net.issued, now, 0, NONE
+    if row + 2 < len(net.request_nodes):
+        expect(net, net.request_nodes[row + 2], net.request_contents[row + 2])
     window = window_of(net, net.issued)
     window.time_s = now
     window.pending += net.pits_used

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 from pydantic import Field
 
-from icnsim.compiled import part
-from icnsim.engine.routes import shortest_q
+from icnsim.compiled import part, prefetch
+from icnsim.engine.routes import route, shortest_q
 from icnsim.engine.state import DATA, State, random
 from icnsim.policies.cooperation import AdvertOptions, Cooperation
 from icnsim.policies.demand import MemoryOptions, remember
@@ -66,7 +66,9 @@ class DeepQRouting(Learner):
         excess = (delay - shortest_q(net, answer.face, answer.custodian)) / unit
         if not np.isfinite(excess):
             return
-        if self.networks.training:
+        # Outcomes on the shortest path are plentiful, so a quarter of them will do.
+        usual = answer.face == route(net, answer.node, answer.custodian).face
+        if self.networks.training and not (usual and random(net) > 0.25):
             output = 1 + answer.face - net.nodes[answer.node].first_face
             self.networks.add_delay(net, entry, output, excess)
         if answer.kind == DATA:
@@ -77,7 +79,7 @@ class DeepQEviction(Valued):
     """Keeps the highest predicted demand times Q.
 
     Demand is the requests that will reach this cache within the horizon. Predictions age, so the
-    whole cache is scored again after every `unit` requests.
+    whole cache is scored again after every two units of requests.
     """
 
     class Options(MarginOptions, NetworkOptions, MemoryOptions):
@@ -101,6 +103,12 @@ class DeepQEviction(Valued):
         log_demand = networks.prior + networks.outputs[0]
         return log_demand * np.log2(np.e) + np.log2(net.costs[entry].q + TINY)
 
+    def expect(self, net: State, entry: int) -> None:
+        prefetch(net.entries, entry)
+        prefetch(net.costs, entry)
+        prefetch(self.networks.demand.contents, entry)
+        prefetch(self.networks.last_fetches, entry)
+
     def on_request(self, net: State, entry: int, request: int) -> None:
         networks, node = self.networks, net.entries[entry].node
         clock = networks.demand.routers[node]
@@ -108,7 +116,7 @@ class DeepQEviction(Valued):
         if networks.training:
             networks.finish_demand(net, node)
             self.sample(net, entry, clock.unit)
-        if clock.requests % clock.unit == 0:
+        if clock.requests % (2 * clock.unit) == 0:
             self.rescore_all(net, node)
 
     def sample(self, net: State, entry: int, unit: int) -> None:

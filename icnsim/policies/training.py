@@ -28,7 +28,7 @@ class NetworkOptions(Options):
     learning_rate: float = Field(0.01, gt=0, le=1)
     batch_size: int = Field(64, ge=1, le=REPLAY)
     target_interval: int = Field(20, ge=1, lt=2**31)  # In a router's gradient steps.
-    train_interval: int = Field(1000, ge=1)  # In requests.
+    train_interval: int = Field(2000, ge=1)  # In requests.
     load: str | None = None
     frozen: bool = False
 
