@@ -13,6 +13,8 @@ from icnsim.errors import InputError
 T = TypeVar("T")
 Model = TypeVar("Model", bound=pydantic.BaseModel)
 
+_BRANCHES = ("str", "int", "float")
+
 
 class Options(pydantic.BaseModel):
     """Frozen, validated settings that reject unknown keys."""
@@ -48,7 +50,9 @@ def validate(model: type[Model], values: Mapping[str, Any], owner: str) -> Model
         return model(**values)
     except pydantic.ValidationError as error:
         problem = error.errors()[0]
-        key = ".".join(map(str, problem["loc"]))
+        # A location also names the branch of a union that was tried, which users need not see.
+        places = [p for p in map(str, problem["loc"]) if "[" not in p and p not in _BRANCHES]
+        key = ".".join(places)
         if problem["type"] == "extra_forbidden" and len(problem["loc"]) == 1:
             known = ", ".join(model.model_fields) or "none"
             raise InputError(f"{owner}: unknown option {key!r} (options: {known})") from None

@@ -38,9 +38,13 @@ def icarus(python, simulation):
 
 def libcachesim(python, simulation):
     contents, _ = _requests(simulation)
-    trace = np.zeros(len(contents), [("time", "<u4"), ("id", "<u8"), ("size", "<u4"), ("next", "<i8")])
+    trace = np.zeros(
+        len(contents), [("time", "<u4"), ("id", "<u8"), ("size", "<u4"), ("next", "<i8")]
+    )
     trace["id"], trace["size"] = contents + 1, 1
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "trace.oracleGeneral.bin")
         trace.tofile(path)
-        return _run(python, "time_libcachesim.py", path, simulation.network.net.nodes["capacity"].max())
+        return _run(
+            python, "time_libcachesim.py", path, simulation.network.net.nodes["capacity"].max()
+        )

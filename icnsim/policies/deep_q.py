@@ -101,7 +101,7 @@ class DeepQEviction(Valued):
         networks.observe(net, entry)
         networks.evaluate(net, entry, networks.weights, 1)
         log_demand = networks.prior + networks.outputs[0]
-        return log_demand * np.log2(np.e) + np.log2(net.costs[entry].q + TINY)
+        return log_demand / np.log(2) + np.log2(net.costs[entry].q + TINY)
 
     def expect(self, net: State, entry: int) -> None:
         prefetch(net.entries, entry)

@@ -1,0 +1,128 @@
+"""What must hold on any graph, under any scheme, in both engines."""
+
+import networkx as nx
+import numpy as np
+import polars as pl
+import pytest
+
+import icnsim
+from icnsim.policies.catalogue import SCHEMES
+from tests.cases import figures
+
+DEEP = "deep-q:train_interval=50,batch_size=4"
+EXPLORING = ["inform:epsilon=1", "mec:epsilon=0.5", "mec-coop:epsilon=1", f"{DEEP},epsilon=1"]
+TABULAR = ["lru", "lcd", "hash", "lru:forwarding=nearest-replica", *EXPLORING[:3]]
+
+
+def random_case(seed, routers=None):
+    """Few contents and close requests, with zero delays and many ties in time."""
+    rng = np.random.default_rng(seed)
+    size = routers or int(rng.integers(2, 12))
+    graph = nx.random_labeled_tree(size + 2, seed=seed)
+    graph.add_edges_from(rng.integers(size + 2, size=(rng.integers(size + 1), 2)).tolist())
+    graph.remove_edges_from(list(nx.selfloop_edges(graph)))
+    for *_, link in graph.edges(data=True):
+        link["delay_ms"] = float(rng.choice([0, 1000 / 1024, 1000 / 256, 10 * rng.random()]))
+    for node in graph:
+        graph.nodes[node]["cache_size"] = int(rng.integers(node == 0, 4))
+    for node in range(size + rng.integers(2), size + 2):
+        graph.nodes[node]["role"] = "custodian"
+    rows = {
+        "time": np.cumsum(rng.integers(2, size=200)) / 1024,
+        "node": rng.integers(size, size=200),
+        "content": rng.integers(rng.integers(1, 20), size=200),
+    }
+    return graph, pl.DataFrame(rows), rng
+
+
+def random_outages(graph, rng):
+    subjects = [{"node": u, "peer": v} for u, v in graph.edges] + [{"node": n} for n in graph]
+    outages = []
+    for index in rng.integers(len(subjects), size=rng.integers(1, 6)):
+        start = rng.uniform(0, 0.12)
+        end = start + rng.exponential(0.02) if rng.random() < 0.8 else None
+        outages.append({**subjects[index], "from_s": start, "until_s": end})
+    return outages
+
+
+def checked_run(graph, rows, **options):
+    sim = icnsim.Simulation(graph, rows, trace=True, **options)
+    routers = [sim.router(name) for name in graph]
+
+    def watch():
+        while True:
+            yield sim.after_requests(40)
+            assert all(len(router.cache) <= router.capacity for router in routers)
+
+    sim.env.process(watch())
+    result = sim.run()
+    ends = result.trace.filter(pl.col("event").str.contains("hit|aggregated|failed"))
+    assert sorted(ends["request"]) == list(range(len(rows)))
+    assert result["requests"] == len(rows)
+    assert result.trace["time_s"].is_sorted()
+    assert not any(router.pit for router in routers)
+    assert sim.network.net.pits_used == sim.network.net.nodes["pending"].sum() == 0
+    assert result["cache_hits"] == sum(result["cache_hits_by_node"].values())
+    assert (result.nodes["hits"] <= result.nodes["lookups"]).all()
+    return result
+
+
+@pytest.mark.parametrize("scheme", TABULAR)
+def test_without_loss_no_request_fails_or_waits_for_a_timer(scheme):
+    for seed in range(30):
+        graph, rows, _ = random_case(seed)
+        result = checked_run(graph, rows, scheme=scheme, seed=seed, lifetime_s=10)
+        assert result["failed"] == result["retransmissions"] == result["pit_expiries"] == 0
+
+
+@pytest.mark.parametrize("scheme", TABULAR)
+def test_failures_alone_strand_nothing_even_without_timers(scheme):
+    for seed in range(30):
+        graph, rows, rng = random_case(seed)
+        checked_run(graph, rows, scheme=scheme, seed=seed, outages=random_outages(graph, rng))
+
+
+@pytest.mark.parametrize("scheme", [*SCHEMES, *EXPLORING])
+def test_both_engines_give_identical_results(scheme):
+    if scheme in SCHEMES and scheme.startswith("deep"):
+        scheme += ":train_interval=50,batch_size=4"
+    graph, rows, rng = random_case(1, routers=6)
+    troubles = {"loss": 0.05, "lifetime_s": 0.05, "outages": random_outages(graph, rng)}
+    for options in ({}, {"sequential": True}, troubles):
+        burst = checked_run(graph, rows, scheme=scheme, **options)
+        processes = checked_run(graph, rows, scheme=scheme, engine="processes", **options)
+        assert figures(burst) == figures(processes)
+        assert options is troubles or burst["failed"] == 0
+
+
+@pytest.mark.parametrize("seed", range(35))
+def test_loss_queues_and_failures_end_each_request_once_in_both_engines(seed):
+    graph, rows, rng = random_case(seed)
+    options = {
+        "scheme": TABULAR[seed % len(TABULAR)],
+        "loss": 0.05,
+        "lifetime_s": rng.choice([0.004, 0.03, 1]),
+        "retries": int(rng.integers(3)),
+        "ttl_s": 0.02 if seed % 2 else None,
+        "outages": random_outages(graph, rng),
+        **({"rate_bps": 4e6, "queue": 2} if seed % 3 else {}),
+    }
+    burst = checked_run(graph, rows, **options)
+    assert figures(burst) == figures(checked_run(graph, rows, engine="processes", **options))
+
+
+@pytest.mark.parametrize("scheme", ["lru", "lfu", "mec", "mec-coop", "deep-q"])
+def test_tables_stop_growing_for_a_fixed_catalogue(scheme):
+    sim = icnsim.Simulation("thesis", "zipf:requests=6e4,catalogue=500", scheme=scheme, ttl_s=1e6)
+    net = sim.network.net
+    sim.run(until=200)
+    early = len(net.entries), len(net.packets)
+    sim.run()
+    assert (len(net.entries), len(net.packets)) == early
+
+
+def test_a_learner_remembers_a_bounded_number_of_contents():
+    workload = "zipf:requests=2e4,catalogue=1e6,alpha=0"
+    sim = icnsim.Simulation("path:routers=2", workload, scheme="mec:memory=3")
+    sim.run()
+    assert 600 <= sim.network.net.entries_used <= 800

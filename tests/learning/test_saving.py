@@ -1,0 +1,53 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import icnsim
+from icnsim.learning.saving import Saved
+
+FORMAT_1 = Path(__file__).with_name("networks-format-1.npz")
+
+
+def test_networks_are_saved_loaded_and_frozen(tmp_path):
+    path = tmp_path / "networks.npz"
+    trained = icnsim.Simulation("thesis", "churn:requests=1.5e5", scheme="deep-q")
+    trained.run()
+    trained.save_networks(path)
+    other = "churn:requests=3e4,locality=0.6"
+    sim = icnsim.Simulation("thesis", other, scheme=f"deep-q:load={path},frozen=true")
+    untrained = icnsim.run("thesis", other, scheme="deep-q:frozen=true")
+    assert sim.run()["mean_delay_ms"] < 0.95 * untrained["mean_delay_ms"]
+    assert np.array_equal(sim.network.trainer.networks.weights, Saved.read(path).weights)
+    with pytest.raises(icnsim.InputError, match="exists already"):
+        sim.save_networks(path)
+
+
+def test_format_1_still_opens_and_means_the_same():
+    scheme = f"deep-q:load={FORMAT_1},frozen=true"
+    sim = icnsim.Simulation("path:routers=2", "churn:requests=5000", scheme=scheme)
+    assert sim.router(1).q_values(sim.workload.ids[0]) == {0: pytest.approx(38.107, abs=0.001)}
+
+
+@pytest.mark.parametrize(
+    ("topology", "workload", "message"),
+    [("thesis", "churn", "another topology"), ("path:routers=2", "zipf", "feature 'publisher'")],
+)
+def test_networks_that_do_not_fit_are_refused(topology, workload, message):
+    with pytest.raises(icnsim.InputError, match=message):
+        icnsim.Simulation(topology, f"{workload}:requests=99", scheme=f"deep-q:load={FORMAT_1}")
+
+
+def test_damaged_pickled_and_newer_files_are_refused(tmp_path):
+    path, whole = tmp_path / "bad.npz", FORMAT_1.read_bytes()
+    for length in range(0, len(whole), 97):
+        path.write_bytes(whole[:length])
+        with pytest.raises(icnsim.InputError, match="damaged"):
+            Saved.read(path)
+    np.savez(path, header=np.array({"format": 1}), weights=np.zeros(1))
+    with pytest.raises(icnsim.InputError, match="damaged"):
+        Saved.read(path)
+    np.savez(path, header=json.dumps({"format": 2}), weights=np.zeros(1))
+    with pytest.raises(icnsim.InputError, match="newer icnsim"):
+        Saved.read(path)

@@ -1,0 +1,151 @@
+"""MEC, Deep Q-Caching and cooperation."""
+
+import numpy as np
+import polars as pl
+import pytest
+
+import icnsim
+from icnsim.learning.routers import predict
+from icnsim.policies.cooperation import BATCH, CHANGE_BYTES
+from tests.cases import events, network, requests
+
+CHURN = "churn:requests=1.5e5"
+
+
+def one_by_one(contents, node="A", gap_ms=1000):
+    return requests(*((gap_ms * i, node, content) for i, content in enumerate(contents)))
+
+
+def final_cache(graph, rows, scheme):
+    sim = icnsim.Simulation(graph, rows, scheme=f"{scheme},epsilon=0", cache_size=1)
+    sim.run()
+    return sim.router("A").cache
+
+
+def test_mec_weighs_requests_by_the_delay_that_a_copy_saves():
+    graph = network(("A", "S", 1), ("A", "far", 10))
+    graph.nodes["far"]["role"] = "custodian"
+
+    def kept(contents, scheme="mec:half_life_s=1e9"):
+        custodian = pl.col("content").replace_strict({"n": "S", "f": "far"})
+        return final_cache(graph, one_by_one(contents).with_columns(custodian=custodian), scheme)
+
+    assert kept("n" * 9 + "f") == kept("f" + "n" * 9) == ["f"]
+    assert kept("n" * 11 + "f") == kept("f" + "n" * 11) == ["n"]
+    assert kept("n" * 11 + "f", "mec:eviction=highest-q") == ["f"]
+
+
+def test_mec_counts_fade_with_the_half_life():
+    graph, rows = network(("A", "S", 1)), one_by_one("xxxxyy")
+    assert final_cache(graph, rows, "mec:half_life_s=1000") == ["x"]
+    assert final_cache(graph, rows, "mec:half_life_s=1") == ["y"]
+
+
+def test_time_constants_follow_the_request_rate():
+    slow, fast = (
+        icnsim.run("tree", f"zipf:requests=4e4,rate_per_s={rate}", scheme="mec", sequential=True)
+        for rate in (0.01, 10)
+    )
+    assert slow["mean_delay_ms"] == pytest.approx(fast["mean_delay_ms"], rel=0.01)
+
+
+def test_each_idea_lowers_the_delay_under_churn():
+    schemes = ("lru", "mec", "deep-q:frozen=true", "deep-q", "deep-q-coop")
+    delay = {s: icnsim.run("tree", CHURN, scheme=s)["mean_delay_ms"] for s in schemes}
+    assert delay["mec"] < 0.85 * delay["lru"]
+    assert delay["deep-q"] < 0.95 * min(delay["mec"], delay["deep-q:frozen=true"])
+    assert delay["deep-q-coop"] < 0.9 * delay["deep-q"]
+
+
+@pytest.mark.parametrize("layers", ["32", "8x5x3"])
+def test_the_packet_loop_evaluates_a_network_as_flax_does(layers):
+    scheme = f"deep-q:layers={layers},train_interval=200"
+    sim = icnsim.Simulation("thesis", "churn:requests=1e4", scheme=scheme)
+    untrained = sim.router(1).q_values(sim.workload.ids[0])
+    sim.run()
+    stack, networks = sim.network.trainer.stack, sim.network.trainer.networks
+    for content in sim.router(1).cache[:5]:
+        q_values = sim.router(1).q_values(content)
+        labels = networks.labels[sim.workload.row(content)]
+        outputs = np.asarray(
+            predict(stack.shape, stack.learners.params[1], networks.signals, labels)
+        )
+        assert networks.outputs[:5] == pytest.approx(outputs[:5], abs=1e-5)
+        assert np.abs(outputs[:2]).min() > 0
+        assert q_values[0] == pytest.approx(max(untrained[0] + 44 * outputs[1], 4), abs=1e-3)
+
+
+def specialists(count=30_000):
+    """A is asked, once, for what its neighbour P or Q has just fetched. Only `kind` says which."""
+    graph = network(
+        ("A", "S", 20), ("A", "P", 1), ("A", "Q", 1), ("P", "S", 20), ("Q", "S", 20), A=0
+    )
+    kind = np.random.default_rng(0).choice(["P", "Q"], count)
+    first = pl.DataFrame({"time": np.arange(count) * 1.0, "node": kind, "kind": kind})
+    first = first.with_row_index("content")
+    return graph, pl.concat([first, first.with_columns(pl.col("time") + 0.5, node=pl.lit("A"))])
+
+
+def test_deep_q_routes_contents_that_it_has_never_seen():
+    graph, rows = specialists()
+    options = {"features": ["kind"], "eviction": "lru", "warmup": 40_000}
+    at_a = {
+        scheme: icnsim.run(graph, rows, scheme=scheme, **options).nodes.filter(node="A")
+        for scheme in ("mec", "deep-q")
+    }
+    assert at_a["mec"]["mean_delay_ms"].item() > 35
+    assert at_a["deep-q"]["mean_delay_ms"].item() < 5
+
+
+def test_deep_q_recovers_when_the_features_change_their_meaning():
+    graph, rows = specialists(60_000)
+    swapped = pl.col("kind").replace({"P": "Q", "Q": "P"})
+    rows = rows.with_columns(
+        kind=pl.when(pl.col("content") < 20_000).then("kind").otherwise(swapped)
+    )
+    timeline = icnsim.run(graph, rows, scheme="deep-q", eviction="lru", features=["kind"]).timeline
+    before, during, after = (timeline["mean_delay_ms"][i] for i in (31, 34, 99))
+    assert during > 1.3 * before
+    assert after < 1.1 * before
+
+
+@pytest.mark.parametrize("scheme", ["mec", "deep-q", "deep-q-coop"])
+def test_learners_recover_from_a_failed_link(scheme):
+    outage = {"node": 0, "peer": 1, "from_s": 300, "until_s": 400}
+    case = "thesis", "zipf:requests=1e5,catalogue=3000"
+    calm = icnsim.run(*case, scheme=scheme, warmup=70_000)
+    hit = icnsim.run(*case, scheme=scheme, warmup=70_000, outages=[outage])
+    assert hit.timeline["failed"].sum() == 0
+    assert hit["mean_delay_ms"] < 1.1 * calm["mean_delay_ms"]
+
+
+FORK = network(("A", "R", 1), ("B", "R", 2), ("R", "S", 10), R=0)
+
+
+def test_an_advert_takes_link_time_and_leads_to_a_copy_off_the_path():
+    rows = requests((0, "A", "x"), *((ms, "A", "x") for ms in (100, 110)), (200, "B", "x"))
+    result = icnsim.run(FORK, rows, scheme="mec-coop", trace=True)
+    assert events(result, "advert")[:2] == [(100, "advert", "A", "R"), (110, "advert", "R", "B")]
+    assert events(result, "cache_hit")[-1] == (206, "cache_hit", "B", "A")
+
+
+def test_a_stale_advert_costs_a_detour_and_no_more():
+    rows = requests(*((ms, "A", "x") for ms in (0, 100, 110)), (500, "B", "x"))
+    result = icnsim.run(FORK, rows, scheme="mec-coop", ttl_s=0.3, trace=True)
+    assert events(result, "custodian_hit")[-1] == (528, "custodian_hit", "B", "S")
+
+
+@pytest.mark.parametrize("adverts", [0.1, 2])
+def test_adverts_keep_to_their_budget(adverts):
+    scheme = f"mec-coop:adverts={adverts}"
+    result = icnsim.run("grid", "churn:requests=2e4", scheme=scheme, header_bytes=0)
+    packets = result["packets"]["advert"]
+    assert 0 < packets <= adverts * result["requests"] + 1
+    assert packets <= result["advert_bytes"] / CHANGE_BYTES <= BATCH * packets
+
+
+def test_lost_adverts_are_made_good():
+    case = "thesis", "zipf:requests=1e5,catalogue=3000"
+    calm = icnsim.run(*case, scheme="mec-coop")
+    lossy = icnsim.run(*case, scheme="mec-coop", loss=0.05, lifetime_s=0.1, retries=20)
+    assert lossy["custodian_load"] < 1.1 * calm["custodian_load"]

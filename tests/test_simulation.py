@@ -1,0 +1,115 @@
+"""The Python interface."""
+
+import json
+import subprocess
+import sys
+
+import pytest
+
+import icnsim
+from icnsim.engine.drivers import Processes
+from tests.cases import figures, network, requests
+
+SMALL = "zipf:requests=3000,catalogue=300"
+
+
+@pytest.mark.parametrize("scheme", ["lru", "mec-coop", "deep-q:train_interval=500"])
+def test_pausing_and_looking_change_nothing(scheme):
+    whole = icnsim.run("thesis", SMALL, scheme=scheme, cache_size=10)
+    sim = icnsim.Simulation("thesis", SMALL, scheme=scheme, cache_size=10)
+    seen = []
+    for until in (0.5, 7, 20):
+        sim.run(until=until, progress=lambda *_: None)
+        seen.append(sim.requests_made)
+        for content in range(20):
+            sim.router(1).q_values(content)
+    assert sim.env.now == 20
+    assert 0 < seen[0] < seen[1] < seen[2] < 3000
+    assert figures(sim.run()) == figures(whole)
+
+
+@pytest.mark.parametrize("engine", ["burst", "processes"])
+def test_a_process_sees_the_network_at_its_own_time(engine):
+    sim = icnsim.Simulation(network(("A", "S", 10)), requests((5, "A", "x")), engine=engine)
+    seen = []
+
+    def watch():
+        while True:
+            seen.append((bool(sim.router("A").pit), sim.router("A").cache))
+            yield sim.env.timeout(0.012)
+
+    sim.env.process(watch())
+    sim.run()
+    assert seen == [(False, []), (True, []), (True, [])]
+    assert sim.env.now == pytest.approx(0.025)
+
+
+def test_a_part_can_be_replaced_by_a_process():
+    class SlowRouters(Processes):
+        def router(self, node):
+            while True:
+                packet = yield self.inboxes[node].get()
+                yield self.env.timeout(0.003)
+                self.step(packet.row)
+
+    result = icnsim.run(network(("A", "S", 10)), requests((0, "A", "x")), engine=SlowRouters)
+    assert result["mean_delay_ms"] == pytest.approx(26)
+
+
+def test_a_seed_fixes_the_result_and_zero_is_a_seed():
+    first, again, other = (icnsim.run("thesis", SMALL, scheme="mec", seed=s) for s in (0, 0, 1))
+    assert figures(first) == figures(again) != figures(other)
+
+
+def test_all_schemes_meet_the_same_requests():
+    traces = (icnsim.run("thesis", SMALL, scheme=s, trace=True).trace for s in ("lru", "mec"))
+    lru, mec = (trace.filter(event="request") for trace in traces)
+    assert len(lru) == 3000
+    assert lru.equals(mec)
+
+
+def test_tables_agree_with_the_summary_and_go_to_pandas():
+    result = icnsim.run("thesis", SMALL, scheme="mec")
+    assert result.nodes.to_pandas()["requests"].sum() == result["requests"] == 1500
+    assert result.links["ack"].sum() == result["packets"]["ack"] > 0
+    assert result.timeline.filter(warmup=False)["cache_hits"].sum() == result["cache_hits"]
+    assert json.loads(json.dumps(result.summary, allow_nan=False)) == result.summary
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"scheme": "lur"}, "unknown scheme 'lur' .*lru"),
+        ({"scheme": "lru:half_life_s=3"}, "unknown option 'half_life_s'"),
+        ({"scheme": "mec:half_life_s=-3"}, "half_life_s='-3'"),
+        ({"scheme": "mec:epsilon"}, "key=value"),
+        ({"scheme": "mec:epsilon=0,epsilon=1"}, "twice"),
+        ({"cachesize": 3}, "unknown option 'cachesize'"),
+        ({"cache_size": -1}, "cache_size=-1"),
+        ({"cache_size": 1, "cache_bytes": 1}, "only one"),
+        ({"loss": float("nan")}, "loss=nan"),
+        ({"queue": 3}, "rate_bps"),
+        ({"warmup": 3000}, "leaves none"),
+        ({"outages": [{"node": 0, "peer": 6, "from_s": 1}]}, "no link between '0' and '6'"),
+        ({"outages": [{"node": 0, "from_s": 2, "until_s": 1}]}, "later than"),
+        ({"preload": {9: [1]}}, "unknown router '9'"),
+        ({"preload": {0: [1, 2]}, "cache_size": 1}, "exceed its cache"),
+    ],
+)
+def test_bad_options_are_refused_before_the_run(options, message):
+    with pytest.raises(icnsim.InputError, match=message):
+        icnsim.Simulation("thesis", SMALL, **options)
+
+
+def test_a_run_that_cannot_fit_is_refused_with_an_estimate():
+    with pytest.raises(icnsim.InputError, match=r"about [\d,.]+ GB"):
+        icnsim.Simulation(
+            "grid:rows=60,columns=60", "zipf:requests=1e12,catalogue=1e7", cache_size=10**7
+        )
+
+
+def test_importing_icnsim_and_running_lru_do_not_import_jax():
+    code = "import sys, icnsim.cli; icnsim.run('thesis', 'zipf:requests=9'); print(*sys.modules)"
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
+    assert "icnsim" in done.stdout.split()
+    assert not {"jax", "matplotlib"} & set(done.stdout.split())
