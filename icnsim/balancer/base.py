@@ -1,0 +1,70 @@
+"""The interfaces of balancers and eviction rules."""
+
+import random
+from collections.abc import Hashable
+from typing import TYPE_CHECKING, ClassVar
+
+from icnsim.balancer.events import Event, Outcome
+from icnsim.balancer.vm import VM, Record
+from icnsim.errors import PolicyError
+
+if TYPE_CHECKING:
+    from icnsim.balancer.cluster import Cluster
+
+
+class Eviction:
+    """Chooses what a full VM drops. It may read the cluster, but never change it."""
+
+    def join(self, cluster: "Cluster") -> None:
+        self.cluster = cluster
+        self.vms = cluster.vms
+        self.records = cluster.records
+        role = "balancer" if self is cluster.balancer else "eviction"
+        self.random = random.Random(f"{role} {cluster.settings.seed}")
+        self.on_start()
+
+    def on_start(self) -> None:
+        """Called once `vms`, `records` (the cached ones, by user) and `random` are there."""
+
+    def choose_victim(self, vm: VM) -> Record:
+        """One of the records of this VM, which is full."""
+        raise NotImplementedError
+
+    def on_event(self, record: Record, outcome: Outcome) -> None:
+        """`record.event` has been stored in `record.vm`."""
+
+    def on_evict(self, record: Record) -> None:
+        """The record was dropped, and its `unsaved` updates are lost."""
+
+
+class Balancer(Eviction):
+    """Sends each event to a VM. One that defines `choose_victim` also chooses what VMs drop.
+
+    The parameters of `__init__` are its options.
+    """
+
+    oracle: ClassVar[bool] = False  # Whether it knows what no real balancer could.
+    evicts_as_paper: ClassVar[bool] = False  # Whether the paper's rules replace its own eviction.
+
+    def choose_vm(self, event: Event) -> int:
+        """By default a cached user stays where it is, and `place` decides for any other."""
+        record = self.records.get(event.user)
+        return self.place(event) if record is None else record.vm
+
+    def place(self, event: Event) -> int:
+        """The VM for a user that none holds."""
+        raise PolicyError(f"{type(self).__name__} must define place or choose_vm")
+
+    def choose_sync_ms(self, event: Event) -> float:
+        """The sync time of the event's record from now on. Called after `choose_vm`."""
+        return 1000.0
+
+    def on_upload(self, record: Record) -> None:
+        """The record, with its `unsaved` updates, is going to the cloud."""
+
+    def on_download(self, user: Hashable, size_bytes: int) -> None:
+        """The cloud has answered a miss."""
+
+    def report(self) -> dict[str, float]:
+        """More columns for the timeline."""
+        return {}

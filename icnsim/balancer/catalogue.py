@@ -1,0 +1,56 @@
+"""The names of balancers and eviction rules."""
+
+from collections.abc import Callable
+from typing import TypeVar
+
+from icnsim.balancer import baselines, eviction, oracles
+from icnsim.balancer.base import Balancer, Eviction
+from icnsim.balancer.gol_paper import GolPaper
+from icnsim.balancer.learned import Gol, Table
+from icnsim.errors import InputError
+from icnsim.names import Registry
+
+T = TypeVar("T", bound=type[Balancer])
+
+BALANCERS = Registry[type[Balancer]](
+    "balancer",
+    {
+        "mb": baselines.Mb,
+        "mb-f": baselines.MbFixed,
+        "least-loaded": baselines.LeastLoaded,
+        "two-choices": baselines.TwoChoices,
+        "consistent-hashing": baselines.ConsistentHashing,
+        "gol-paper": GolPaper,
+        "gol": Gol,
+        "table": Table,
+        "online-bound": oracles.OnlineBound,
+        "belady": oracles.Belady,
+    },
+)
+EVICTIONS = Registry[type[Eviction] | None](
+    "eviction",
+    {
+        "random-queue": eviction.RandomQueue,
+        "lru": eviction.Lru,
+        "lfu": eviction.Lfu,
+        "least-active": eviction.LeastActive,
+        "least-active-user": eviction.LeastActiveUser,
+        "own": None,  # The balancer's `choose_victim`.
+    },
+)
+
+
+def register(name: str) -> Callable[[T], T]:
+    """A class decorator that gives a user's balancer a name like any other."""
+
+    def add(balancer: T) -> T:
+        BALANCERS.add(name, checked(balancer))
+        return balancer
+
+    return add
+
+
+def checked(balancer: object) -> type[Balancer]:
+    if not (isinstance(balancer, type) and issubclass(balancer, Balancer)):
+        raise InputError(f"a balancer is a name or a subclass of Balancer, not {balancer!r}")
+    return balancer

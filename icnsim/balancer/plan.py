@@ -1,0 +1,74 @@
+"""From what a user asks for to every option of one run."""
+
+from importlib.metadata import version
+from typing import Any, NamedTuple
+
+from pydantic_core import to_jsonable_python
+
+from icnsim.balancer.base import Balancer
+from icnsim.balancer.catalogue import BALANCERS, EVICTIONS, checked
+from icnsim.balancer.events import Workload
+from icnsim.balancer.settings import PRESETS, Settings
+from icnsim.balancer.workloads import WorkloadSource, load_workload
+from icnsim.errors import InputError
+from icnsim.names import options_of, parse, validate
+
+MOST_SWEEPS = 10**7
+
+
+class Plan(NamedTuple):
+    workload: Workload
+    name: str
+    balancer: type[Balancer]
+    options: dict[str, Any]
+    settings: Settings
+
+    def config(self) -> dict[str, Any]:
+        return {
+            "workload": self.workload.name,
+            "balancer": {"name": self.name, **to_jsonable_python(self.options, fallback=str)},
+            **self.settings.model_dump(),
+            "version": version("icnsim"),
+        }
+
+
+def follows_paper(source: WorkloadSource) -> bool:
+    name = source.name if isinstance(source, Workload) else source
+    return isinstance(name, str) and name.partition(":")[0] == "paper"
+
+
+def plan(source: WorkloadSource, balancer: str | type[Balancer], given: dict[str, Any]) -> Plan:
+    """An option may be the balancer's or the cluster's, and one in the balancer's name wins."""
+    name, inline = (
+        parse(balancer) if isinstance(balancer, str) else (checked(balancer).__name__, {})
+    )
+    kind: Any = BALANCERS.find(name) if isinstance(balancer, str) else balancer
+    given, model = given | inline, options_of(kind)
+    known = [*model.model_fields, *Settings.model_fields]
+    for key in sorted(given.keys() - set(known)):
+        raise InputError(f"{name}: unknown option {key!r} (options: {', '.join(known)})")
+    options = validate(
+        model, {key: given.pop(key) for key in model.model_fields if key in given}, name
+    )
+
+    rules = str(given.get("rules", "paper" if follows_paper(source) else "safe"))
+    evicts = kind.choose_victim is not Balancer.choose_victim
+    own = evicts and not (kind.evicts_as_paper and rules == "paper")
+    defaults = {
+        "rules": rules,
+        **PRESETS.get(rules, {}),
+        "eviction": "own" if own else "random-queue",
+    }
+    if kind.oracle and evicts:
+        given.pop("eviction", None)  # A bound stays a bound when a table's rivals get a rule.
+    settings = validate(Settings, defaults | given, name)
+    if EVICTIONS.find(settings.eviction) is None and not evicts:
+        raise InputError(f"{name}: eviction=own needs a balancer that chooses victims")
+
+    workload = load_workload(source, settings.seed)
+    if workload.duration_s / settings.sweep_s > MOST_SWEEPS:
+        raise InputError(
+            f"{workload.name}: {workload.duration_s:,.0f} s is more than {MOST_SWEEPS:,} sweeps;"
+            " check that times are in seconds, or raise sweep_s"
+        )
+    return Plan(workload, name, kind, dict(options), settings)
