@@ -10,9 +10,11 @@ from icnsim.textfiles.rows import Rows
 from icnsim.textfiles.split import read_rows
 
 
-def read_table(path: str | os.PathLike[str], required: Collection[str]) -> Iterator[Rows]:
+def read_table(
+    path: str | os.PathLike[str], required: Collection[str], encoding: str = "utf-8"
+) -> Iterator[Rows]:
     """Batches of a table whose header has the `required` columns, named as by `column_key`."""
-    file = File(path)
+    file = File(path, encoding)
     layout = find_header(file, lambda keys: len(set(required) & set(keys)))
     found = [column_key(name) for name in layout.columns] if layout else []
     missing = ", ".join(name for name in required if name not in found)

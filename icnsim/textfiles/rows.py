@@ -10,7 +10,7 @@ from icnsim.errors import InputError
 from icnsim.textfiles.file import CELL_ERROR, shorten
 
 THOUSANDS = r"^[-+]?[1-9]\d{0,2}(%s\d{3})+$"
-FORMULA = r"'*[-+=@]"
+FORMULA = "[-+=@]"
 EXPONENT = r"^-?\d(\.\d+)?[eE]\+\d+$"
 MARKED = rf"^-?\d+\.0+$|^'{FORMULA}|{EXPONENT}|^{CELL_ERROR}$"
 DATES = ("%Y-%m-%d %H:%M:%S%.f", "%Y-%m-%d %H:%M", "%Y-%m-%d")
@@ -53,6 +53,9 @@ class Rows:
             return self
         kept = ~unwanted.fill_null(False)
         return replace(self, frame=self.frame.filter(kept), lines=self.lines[kept.to_numpy()])
+
+    def at(self, positions: np.ndarray, column: str) -> Self:
+        return replace(self, frame=self.frame[positions, [column]], lines=self.lines[positions])
 
     def refuse(self, bad: pl.Series | np.ndarray, column: str, cause: str) -> None:
         """Raise an InputError for the first row that is `bad`, if any is."""
@@ -155,14 +158,13 @@ class Rows:
 
 
 def _dates(text: pl.Series, kind: str) -> pl.Series:
-    text = text.str.replace("T", " ", literal=True)
     formats: tuple[str, ...] = DATES
     if kind == "zoned date":
         formats = tuple(form + "%#z" for form in DATES[:2])
-    dates = _parsed(text, formats[:1])
+    dates = _parsed(text, (formats[0].replace(" ", "T") if "T" in str(text[0]) else formats[0],))
     if dates.has_nulls():
-        text = text.str.replace_all("/", "-").str.replace(" ?U[T ]C$", "Z").str.replace(",", ".")
-        dates = _parsed(text, formats)
+        text = text.str.replace_all("/", "-").str.replace(" ?UTC$", "Z").str.replace(",", ".")
+        dates = _parsed(text.str.replace("T", " ", literal=True), formats)
     return dates
 
 

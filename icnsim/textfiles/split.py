@@ -34,7 +34,6 @@ def read_rows(file: File, layout: Layout) -> Iterator[Rows]:
             frame, lines, done = _split_any(file, layout, block, blocks, done)
         else:
             lines, done = np.arange(done + 1, done + 1 + len(frame)), done + len(frame)
-        frame = frame.select(_stripped(frame[name]) for name in frame.columns)
         rows = Rows(str(file.path), frame, lines, decimal_comma=layout.separator == ";")
         unwanted = pl.all_horizontal(pl.all().is_null())
         if layout.header:
@@ -50,14 +49,16 @@ def read_rows(file: File, layout: Layout) -> Iterator[Rows]:
 def _tidy(block: str, layout: Layout) -> str:
     if layout.brackets:
         block = block.translate(BRACKETS)
-    if layout.separator == SPACE:
-        text = pl.Series([block]).str.replace_all(r"[^\S\n]{2,}|[^\S\n ]", " ")
-        block = text.item().replace("\n ", "\n").replace(" \n", "\n").lstrip(" ")
-    return block
+    if layout.separator != SPACE:
+        return block
+    text = pl.Series([block])
+    if not block.isascii() or text.str.contains_any(["  ", "\t", "\n "]).item():
+        text = text.str.replace_all(r"[^\S\n]{2,}|[^\S\n ]", " ")
+        block = text.str.replace_all("\n ", "\n", literal=True).item()
+    return block.lstrip(" ")
 
 
-def _stripped(column: pl.Series) -> pl.Series:
-    column = column.str.strip_chars()
+def _nulled(column: pl.Series) -> pl.Series:
     empty = column == ""
     return column.set(empty, None) if empty.any() else column
 
@@ -67,8 +68,6 @@ def _split_plain(block: str, layout: Layout) -> pl.DataFrame | None:
     mark = f"\\x{ord(layout.separator):02x}"
     plain = rf'\A(?:(?:(?:"[^"\n]*")+|[^"\n{mark}]*)[\n{mark}])*\z'
     if quoted and not pl.Series([block]).str.contains(plain).item():
-        return None
-    if ("#" in block or "/" in block) and pl.Series([block]).str.contains(r"(?m)^\s*(#|//)").item():
         return None
     width = len(layout.columns)
     try:
@@ -83,7 +82,13 @@ def _split_plain(block: str, layout: Layout) -> pl.DataFrame | None:
         return None
     if frame.to_series(width).null_count() < len(frame):
         return None
-    return pl.DataFrame(dict(zip(layout.columns, frame, strict=False)))
+    columns = frame.get_columns()[:width]
+    padding = {" ", "\t"} - {layout.separator}
+    if quoted or not block.isascii() or any(space in block for space in padding):
+        columns = [_nulled(column.str.strip_chars()) for column in columns]
+    if any(columns[0].str.starts_with(mark).any() for mark in ("#", "//")):
+        return None
+    return pl.DataFrame(dict(zip(layout.columns, columns, strict=True)))
 
 
 def _split_any(
@@ -114,7 +119,7 @@ def _split_any(
             row = fields(line.text, layout.separator)
         if len(row) > width:
             raise file.error(f"{len(row)} fields, where {width} are expected", line.number)
-        rows.append(row + [""] * (width - len(row)))
+        rows.append([field or None for field in row] + [None] * (width - len(row)))
         lines.append(line.number)
     schema = dict.fromkeys(layout.columns, pl.String)
     return pl.DataFrame(rows, schema, orient="row"), np.array(lines, np.int64), done

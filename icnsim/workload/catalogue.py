@@ -8,7 +8,7 @@ import polars as pl
 from icnsim.errors import InputError
 from icnsim.textfiles.file import shorten
 from icnsim.textfiles.rows import THOUSANDS, Rows, plain_ids
-from icnsim.workload.numbering import Numbering
+from icnsim.workload.numbering import FREE, Numbering
 
 MISSING = ("na", "n/a", "#n/a", "nan", "null", "none", "-")
 MOST_LABELS = 256
@@ -21,27 +21,42 @@ class Catalogue:
         self.key, self.described = key, [name for name in described if name != key]
         self.frame = pl.DataFrame(schema=dict.fromkeys([key, *self.described], pl.String))
         self._numbering = Numbering()
+        self._hashes = np.zeros(0, np.uint64)  # Of each id's description.
 
     def add(self, rows: Rows) -> tuple[np.ndarray, np.ndarray]:
         """Each row's place in `frame`, and the positions of the rows that brought new ids."""
-        batch = pl.DataFrame([rows.ids(self.key), *map(rows.text, self.described)])
-        numbers, first = self._numbering.number(batch[self.key])
-        if len(first):
+        numbers = self._numbering.find(rows.text(self.key))
+        described = [rows.text(name) for name in self.described]
+        first = unknown = np.flatnonzero(numbers == FREE)
+        if len(unknown):  # Only these can be missing, or written in another way.
+            ids = rows.at(unknown, self.key).ids(self.key)
+            numbers[unknown], new = self._numbering.number(ids)
+            first = unknown[new]
+            added = pl.DataFrame([ids.gather(new), *(values.gather(first) for values in described)])
             # A copy, since a view of long texts would keep their whole batch in memory.
-            self.frame.vstack(batch[first].select(pl.all() + ""), in_place=True)
-        for name in self.described:
-            known = self.frame[name].gather(numbers)
-            if known.ne_missing(batch[name]).any():
-                self._refuse_change(rows, plain_ids(known), plain_ids(batch[name]))
+            self.frame.vstack(added.select(pl.all() + ""), in_place=True)
+        if described:
+            self._check_constant(rows, described, numbers, first)
         return numbers, first
 
-    def _refuse_change(self, rows: Rows, known: pl.Series, given: pl.Series) -> None:
-        for row in known.ne_missing(given).arg_true().head(1):
-            raise InputError(
-                f"{rows.source}, {rows.unit} {rows.lines[row]}: {given.name} varies within the"
-                f" content {shorten(rows.frame[self.key][row])}: {shorten(given[row] or '')} here,"
-                f" {shorten(known[row] or '')} before. It must have one value for each content"
-            )
+    def _check_constant(
+        self, rows: Rows, described: list[pl.Series], numbers: np.ndarray, first: np.ndarray
+    ) -> None:
+        hashes = np.sum([v.hash(seed).to_numpy() for seed, v in enumerate(described)], axis=0)
+        if len(self._hashes) < len(self.frame):
+            self._hashes.resize(2 * len(self.frame), refcheck=False)
+        self._hashes[numbers[first]] = hashes[first]
+        suspect = np.flatnonzero(self._hashes[numbers] != hashes)
+        for values in described if len(suspect) else ():
+            known = plain_ids(self.frame[values.name].gather(numbers[suspect]))
+            given = plain_ids(values.gather(suspect))
+            for index in known.ne_missing(given).arg_true().head(1):
+                row = int(suspect[index])
+                raise InputError(
+                    f"{rows.source}, {rows.unit} {rows.lines[row]}: {values.name} varies within the"
+                    f" content {shorten(rows.frame[self.key][row])}: {shorten(given[index] or '')}"
+                    f" here, but {shorten(known[index] or '')} before"
+                )
 
 
 def as_features(source: str, values: pl.Series) -> tuple[list[pl.Series], list[str]]:

@@ -132,8 +132,6 @@ def _event_list(file: File, options: TraceOptions) -> Table:
     table = _text_table(file, replace(layout, columns=(*features, "node")))
 
     def with_content(rows: Rows) -> Rows:
-        for feature in features:
-            rows.numbers(feature)
         numbers = [_plain_number(rows, feature) for feature in features]
         content = pl.concat_str(numbers, separator=" ").alias("content")
         return replace(rows, frame=rows.frame.with_columns(*numbers, content))
@@ -149,11 +147,12 @@ def _event_list(file: File, options: TraceOptions) -> Table:
 
 def _plain_number(rows: Rows, column: str) -> pl.Series:
     """One spelling for each number. Digits alone stay as written, like any id."""
-    text = rows.ids(column)
-    digits = text.str.contains(r"^-?\d+$")
-    if digits.all():
+    text = rows.text(column)
+    if not text.cast(pl.Int64, strict=False).has_nulls() and not text.str.starts_with("+").any():
         return text
-    return text.zip_with(digits, rows.floats(column).cast(pl.String).str.strip_suffix(".0"))
+    spelled = pl.Series(rows.numbers(column)).cast(pl.String).str.strip_suffix(".0")
+    text = rows.ids(column)
+    return text.zip_with(text.str.contains(r"^-?\d+$"), spelled)
 
 
 def _binary(record: np.dtype, file: File, options: TraceOptions) -> Table:
