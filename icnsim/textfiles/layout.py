@@ -131,28 +131,38 @@ def _column_names(file: File, names: list[str], line: int) -> tuple[str, ...]:
     return tuple(names)
 
 
+def bare(text: str, brackets: bool) -> str:
+    """Text that has no header, without `# remarks` after its rows, and perhaps without brackets."""
+    text = re.sub(r"(?<=[ \t])# .*", "", text) if "#" in text else text
+    return text.translate(BRACKETS) if brackets else text
+
+
 def without_header(file: File, separator: str | None = None, brackets: bool = False) -> Layout:
     """Columns are called `column 1` and so on. Lines of words above the rows are titles."""
-    lines = head(file)
-    if brackets:
-        lines = [Line(number, text.translate(BRACKETS)) for number, text in lines]
+    lines = [Line(number, bare(text, brackets)) for number, text in head(file)]
     separator = separator or separator_of(lines[len(lines) // 2].text)
     rows = [fields(line.text, separator) for line in lines]
-    start = count_titles(rows)
+    middle = min(len(rows) // 2, MOST_TITLES)
+    body = [row for row in rows[middle:] if row and row != ["*"]]
+    start = next((at for at in range(middle) if not _is_title(rows[at], body)), middle)
     names = _column_names(file, [""] * max(len(rows[start]), 1), lines[start].number)
     return Layout(separator, names, lines[start].number - 1, False, lines[:start], brackets)
 
 
-def count_titles(rows: Sequence[list[str]]) -> int:
-    """How many rows at the top start with a word and do not have the shape of those below."""
-    body = [row for row in rows[min(len(rows) // 2, MOST_TITLES) :] if row and row != ["*"]]
-    if not body:
-        return 0
-    widths = {len(row) for row in body}
-    numeric = [at for at in range(min(widths)) if all(is_number(row[at]) for row in body)]
-    for index, row in enumerate(rows):
-        worded = not row or re.match(r"\W*[^\W\d]", " ".join(row))
-        fits = len(row) in widths and (not numeric or any(is_number(row[at]) for at in numeric))
-        if fits or not worded:
-            return index
-    return 0
+def _is_title(row: list[str], body: list[list[str]]) -> bool:
+    """It starts with a word, and differs in kind from the rows below."""
+    if not row or not body:
+        return not row
+    if not re.match(r"\W*[^\W\d]", " ".join(row)):
+        return False
+    widths = {len(each) for each in body}
+    numeric = [
+        at for at in range(min(widths)) if 2 * sum(is_number(r[at]) for r in body) > len(body)
+    ]
+    if 0 in numeric:
+        return len(row) not in widths or 2 * sum(map(is_number, row)) < len(row)
+    if set(row) & {field for each in body for field in each}:
+        return False
+    return len(row) not in widths or (
+        bool(numeric) and not any(NUMBER.match(row[at]) for at in numeric)
+    )

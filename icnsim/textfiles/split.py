@@ -13,7 +13,7 @@ import numpy as np
 import polars as pl
 
 from icnsim.textfiles.file import COMMENT, File, Line
-from icnsim.textfiles.layout import BRACKETS, SPACE, WHOLE_LINE, Layout, fields, trimmed
+from icnsim.textfiles.layout import SPACE, WHOLE_LINE, Layout, bare, fields, trimmed
 from icnsim.textfiles.rows import Rows
 
 BLOCK = 2**22
@@ -47,8 +47,8 @@ def read_rows(file: File, layout: Layout) -> Iterator[Rows]:
 
 
 def _tidy(block: str, layout: Layout) -> str:
-    if layout.brackets:
-        block = block.translate(BRACKETS)
+    if not layout.header:
+        block = bare(block, layout.brackets)
     if layout.separator != SPACE:
         return block
     text = pl.Series([block])

@@ -62,7 +62,10 @@ def _reader_for(file: File, options: TraceOptions) -> Reader:
         return FORMATS["oracleGeneral"]
     if file.suffix in PARQUET:
         return _parquet
-    if options.content or find_header(file, options.header_score):
+    header = find_header(file, options.header_score)
+    if header and len(header.columns) == 1:
+        return _id_per_line
+    if header or options.content:
         return _csv
     layout = without_header(file)
     width = len(layout.columns)

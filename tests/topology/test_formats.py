@@ -143,6 +143,12 @@ def test_a_short_edge_list_is_not_a_matrix(text, load):
     assert "edge list" in load("a.txt", text).graph["notes"][0]
 
 
+def test_a_first_link_without_a_delay_is_not_a_title(load):
+    with pytest.raises(InputError, match="line 2: 3 fields"):
+        load("a.edges", "a b\nb c 1\nc d 2\n")
+    assert len(load("a.edges", "My network\nb c 1\nc d 2\n")) == 3
+
+
 def test_an_edge_list_with_rates_queues_and_loss(load):
     graph = load("a.csv", "src,dst,delay,rate_mbps,queue,loss\n007,7.0,1,10,5,2%\n")
     link = graph.edges["007", "7"]
@@ -214,7 +220,7 @@ def test_minindn_and_brite(load):
         ("t.txt", NDNSIM + "a z\n", "line 11: unknown router 'z'"),
         ("t.txt", NDNSIM + "a b 1furlong\n", "line 11: rate_bps '1furlong'"),
         ("t.txt", "router\na\n", "the section 'link' is missing"),
-        ("a.graphml", GRAPHML[:300], "not valid GraphML: .*line 4"),
+        ("a.graphml", GRAPHML[:300], "not valid GraphML: .*line 5"),
         ("a.gml", GML[:-3], "not valid GML"),
         ("a.brite", BRITE[:-35], "headings announce"),
         ("a.txt:format=dot", "0", "unknown topology format 'dot'"),

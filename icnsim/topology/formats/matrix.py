@@ -8,8 +8,8 @@ import networkx as nx
 
 from icnsim.textfiles.file import File, Line
 from icnsim.textfiles.layout import (
-    BRACKETS,
     HEAD_LINES,
+    bare,
     fields,
     is_number,
     separator_of,
@@ -100,13 +100,14 @@ def _delays(file: File, grid: Grid) -> dict[tuple[int, int], float]:
 
 def _grid(file: File, lines: list[Line]) -> Grid:
     """Set titles, a row of labels and a column of labels aside."""
-    lines = [Line(number, text.translate(BRACKETS)) for number, text in lines]
+    lines = [Line(number, bare(text, brackets=True)) for number, text in lines]
     lines = [line for line in lines if line.text.strip(", \t")]
     if not lines:
         raise file.error("the file is empty, or holds only comments")
     separator = separator_of(lines[-1].text)
     last = fields(lines[-1].text, separator)
-    labelled = len(last) > 1 and not is_number(last[0])
+    ends = [fields(line.text, separator) for line in lines[-2:]]
+    labelled = len(last) > 1 and not any(is_number(row[0]) for row in ends if row)
     top = 0
     while top < len(lines) - 1 and _is_heading(fields(lines[top].text, separator), last, labelled):
         top += 1
