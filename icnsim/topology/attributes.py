@@ -38,6 +38,7 @@ LINK_NAMES |= {
     for word in ("rate", "bandwidth", "capacity")
     for unit in ("bps", "kbps", "Mbps", "Gbps")
 }
+LINK_NAMES["ms"] = ("delay_ms", "")
 LINK_NAMES["link_speed_raw"] = ("rate_bps", "")  # The Topology Zoo's.
 UNITLESS_RATES = ("rate", "bandwidth", "capacity")
 NODE_NAMES = {name: name for name in ("role", "cache_size", "clients", "latitude", "longitude")}

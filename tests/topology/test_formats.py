@@ -28,7 +28,7 @@ MATRICES = {
     "pandas without index": "0,1,2\n0,2,1.5\n2,0,4\n1.5,4,0\n",
     "pandas without header": "0,0,2,1.5\n1,2,0,4\n2,1.5,4,0\n",
     "printed": "   0  1  2\n0  0  2  1.5\n1  2  0  4\n2  1.5  4  0\n",
-    "all at once": "\ufeffMy network;;;\r\n;A;B;C\r\nA;0;2,0;1,5\r\n;;;\r\nB;2;0;4\r\nC;1,5;4;0\r\n",
+    "all at once": "\ufeffNet;;;\r\n;A;B;C\r\nA;0;2,0;1,5\r\n;;;\r\nB;2;0;4\r\nC;1,5;4;0\r\n",
 }
 EDGE_LISTS = {
     "a.txt": "a b 2\nb c 1.5\n",

@@ -71,6 +71,8 @@ def _table_records(file: File, notes: list[str]) -> Iterator[Record]:
     notes += layout.notes
     ends = [layout.columns[i] for i in _ends(list(map(column_key, layout.columns))) or (0, 1)]
     names = [name for name in layout.columns if name not in ends]
+    if names and not any(_attribute(name) == "delay_ms" for name in names):
+        notes.append("no column is called delay_ms (FILE:delay_ms=COLUMN names another)")
     links = 0
     for rows in read_rows(file, layout):
         links += len(rows.frame)
@@ -81,8 +83,12 @@ def _table_records(file: File, notes: list[str]) -> Iterator[Record]:
             yield Line(number, ""), u, v, dict(zip(names, values, strict=True))
 
 
+def _attribute(column: str) -> str:
+    return LINK_NAMES.get(column_key(column), ("", ""))[0]
+
+
 def _values(rows: Rows, column: str) -> pl.Series:
-    attribute, _ = LINK_NAMES.get(column_key(column), (None, None))
+    attribute = _attribute(column)
     if not (attribute and rows.decimal_comma):
         return rows.text(column)
     if attribute in ("rate_bps", "queue"):
