@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 import numpy as np
 
 from icnsim.compiled import ask_python, compiled, record, table, tell_python
+from icnsim.compiled.objects import call_object, drop_object
 from icnsim.engine.entries import find
 from icnsim.engine.policy import CompiledAdmission, CompiledEviction, CompiledForwarding, Policy
 from icnsim.engine.routes import is_eligible, route
@@ -82,55 +83,78 @@ def _addresses(*names: str) -> Any:
     return table(record(**dict.fromkeys(names, "i8")), per="node")
 
 
-def _by_id(method: Relay, ids: list[str]) -> Relay:
-    return lambda content: method(ids[content])
-
-
 class EvictionAdapter(Adapter, CompiledEviction):
+    """Calls the user's methods directly, since a request can take ten such calls.
+
+    A victim's id is usually the very object that it came in as, so `hints` remembers each
+    newcomer's entry by that object's address. This spares a look-up among all the ids.
+    """
+
     required = "choose_victim"
-    notices = ("on_request", "on_hit", "on_insert", "on_remove")
-    methods: ClassVar = {name: name for name in (*notices, required)}
-    relays = _addresses(*methods, "reject")
+    methods: ClassVar = {
+        name: name for name in ("on_request", "on_hit", "on_insert", "on_remove", required)
+    }
+    relays = _addresses(*methods, "keep", "row_of_kept", "reject")
+    ids = table(np.int64)  # The address of each content's id.
+    hints = table(np.int32)
+
+    def attach(self, network: "Network", nodes: list[int]) -> None:
+        super().attach(network, nodes)
+        self.ids = np.fromiter(map(id, network.workload.ids), np.int64)
+        slots = int(network.net.nodes["slots"][nodes].sum())
+        self.hints = np.zeros(8 << min(slots, network.workload.requests).bit_length(), np.int32)
 
     def connect(self, network: "Network", user: Any) -> dict[str, Relay]:
-        ids, rows, choose = network.workload.ids, network.workload.rows, user.choose_victim
+        ids, rows, kept = network.workload.ids, network.workload.rows, list[Any]()
         wanted = "it must return the id of a cached content or of the newcomer"
 
-        def choose_victim(newcomer: int) -> int:
-            victim = choose(ids[newcomer])
-            try:
-                return rows[victim]
-            except (KeyError, TypeError):
-                raise self.illegal(user, victim, f"{wanted}, as text") from None
+        def row_of_kept() -> int:
+            victim = kept.pop()
+            if not isinstance(victim, str) or victim not in rows:
+                raise self.illegal(user, victim, f"{wanted}, as text")
+            return rows[victim]
 
         def reject(victim: int) -> None:
             raise self.illegal(user, ids[victim], wanted)
 
-        relays = {name: _by_id(getattr(user, name), ids) for name in self.notices}
-        return relays | {"choose_victim": choose_victim, "reject": reject}
+        relays = {name: getattr(user, name) for name in self.methods}
+        return relays | {"keep": kept.append, "row_of_kept": row_of_kept, "reject": reject}
+
+    def notify(self, method: int, content: int) -> None:
+        drop_object(call_object(method, self.ids[content]))
 
     def on_request(self, net: State, entry: int, request: int) -> None:
-        row = net.entries[entry]
-        tell_python(self.relays[row.node].on_request, row.content)
+        self.notify(self.relays[net.entries[entry].node].on_request, net.entries[entry].content)
 
     def on_hit(self, net: State, entry: int) -> None:
-        row = net.entries[entry]
-        tell_python(self.relays[row.node].on_hit, row.content)
+        self.notify(self.relays[net.entries[entry].node].on_hit, net.entries[entry].content)
 
     def on_insert(self, net: State, entry: int) -> None:
-        row = net.entries[entry]
-        tell_python(self.relays[row.node].on_insert, row.content)
+        self.notify(self.relays[net.entries[entry].node].on_insert, net.entries[entry].content)
 
     def on_remove(self, net: State, entry: int) -> None:
-        row = net.entries[entry]
-        tell_python(self.relays[row.node].on_remove, row.content)
+        self.notify(self.relays[net.entries[entry].node].on_remove, net.entries[entry].content)
+
+    def hint_for(self, node: int, address: int) -> int:
+        return (((address * 0x2545F4914F6CDD1D) >> 30) + node) & (len(self.hints) - 1)
 
     def choose_victim(self, net: State, newcomer: int) -> int:
-        row = net.entries[newcomer]
-        content = ask_python(self.relays[row.node].choose_victim, row.content)
-        victim = find(net, row.node, content)
+        node, offered = net.entries[newcomer].node, self.ids[net.entries[newcomer].content]
+        relays = self.relays[node]
+        self.hints[self.hint_for(node, offered)] = newcomer
+        answer = call_object(relays.choose_victim, offered)
+        victim = self.hints[self.hint_for(node, answer)]
+        row = net.entries[victim]
+        if row.node == node and self.ids[row.content] == answer:
+            if row.cached or victim == newcomer:
+                drop_object(answer)
+                return victim
+        drop_object(call_object(relays.keep, answer))
+        drop_object(answer)
+        content = ask_python(relays.row_of_kept)
+        victim = find(net, node, content)
         if victim != newcomer and (victim == NONE or not net.entries[victim].cached):
-            tell_python(self.relays[row.node].reject, content)
+            tell_python(relays.reject, content)
         return victim
 
 
@@ -148,7 +172,7 @@ class AdmissionAdapter(Adapter, CompiledAdmission):
                 raise self.illegal(user, answer, "it must return True or False")
             return bool(answer)
 
-        return {"on_request": _by_id(user.on_request, ids), "admit": admit}
+        return {"on_request": lambda content: user.on_request(ids[content]), "admit": admit}
 
     def looks_up(self, net: State, packet: int) -> int:
         interest = net.packets[packet]
