@@ -1,7 +1,7 @@
 """Compiled policies that pass each hook on to a user's Python object.
 
-A hook reaches Python through a relay, a closure for one router that turns row numbers into
-names, and checks the answer and turns it back.
+A hook reaches Python through a relay, a callable for one router. Most relays turn row numbers
+into names for the user's method, then check its answer and turn that back.
 """
 
 from collections.abc import Callable
@@ -145,10 +145,10 @@ class EvictionAdapter(Adapter, CompiledEviction):
         answer = call_object(relays.choose_victim, offered)
         victim = self.hints[self.hint_for(node, answer)]
         row = net.entries[victim]
-        if row.node == node and self.ids[row.content] == answer:
-            if row.cached or victim == newcomer:
-                drop_object(answer)
-                return victim
+        is_candidate = victim == newcomer or (row.cached and row.node == node)
+        if is_candidate and self.ids[row.content] == answer:
+            drop_object(answer)
+            return victim
         drop_object(call_object(relays.keep, answer))
         drop_object(answer)
         content = ask_python(relays.row_of_kept)

@@ -16,6 +16,18 @@ class Scheme(NamedTuple):
     eviction: str
 
 
+class Names(Registry[Any]):
+    def add(self, name: str, item: Any) -> None:
+        """A new version of a definition replaces the old, as when a notebook's cell runs again."""
+        if _origin(self.get(name)) == _origin(item) != (None, None):
+            del self._items[name]
+        super().add(name, item)
+
+
+def _origin(item: Any) -> tuple[str | None, str | None]:
+    return getattr(item, "__module__", None), getattr(item, "__qualname__", None)
+
+
 SCHEMES = Registry[Scheme](
     "scheme",
     {
@@ -32,7 +44,7 @@ SCHEMES = Registry[Scheme](
         "deep-q-coop": Scheme("deep-q-coop", "lce", "deep-q-coop"),
     },
 )
-FORWARDING = Registry[Any](
+FORWARDING = Names(
     "forwarding",
     {
         "shortest-path": "forwarding:ShortestPath",
@@ -44,7 +56,7 @@ FORWARDING = Registry[Any](
         "deep-q-coop": "deep_q:CoopDeepQRouting",
     },
 )
-ADMISSION = Registry[Any](
+ADMISSION = Names(
     "admission",
     {
         "lce": "admission:Lce",
@@ -58,7 +70,7 @@ ADMISSION = Registry[Any](
         "home": "hashing:Home",
     },
 )
-EVICTION = Registry[Any](
+EVICTION = Names(
     "eviction",
     {
         "lru": "recency:Lru",
@@ -82,7 +94,7 @@ EVICTION = Registry[Any](
     },
 )
 PARTS = {registry.kind: registry for registry in (FORWARDING, ADMISSION, EVICTION)}
-HOMES = Registry[Any]("home function")
+HOMES = Names("home function")
 
 
 def policy_class(part: str, name: str) -> type:

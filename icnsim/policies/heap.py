@@ -59,23 +59,19 @@ class Scored(CompiledEviction):
     ) -> None:
         """Fill a hole in a heap of `size` rows, moving it up or down to where `score` belongs."""
         heap = self.heap[router.first_slot : router.first_slot + size]
+        places = self.places
         while hole > 0 and not self.is_below(heap[(hole - 1) >> 1], score, order):
-            hole = self.move(heap[(hole - 1) >> 1], heap[hole], hole)
+            parent = (hole - 1) >> 1
+            heap[hole], places[heap[parent].entry], hole = heap[parent], hole, parent
         while 2 * hole + 1 < size:
             child = 2 * hole + 1
             if child + 1 < size:
                 child += self.is_below(heap[child + 1], heap[child].score, heap[child].order)
             if not self.is_below(heap[child], score, order):
                 break
-            hole = self.move(heap[child], heap[hole], hole)
+            heap[hole], places[heap[child].entry], hole = heap[child], hole, child
         slot = heap[hole]
-        slot.score, slot.order, slot.entry, self.places[entry] = score, order, entry, hole
+        slot.score, slot.order, slot.entry, places[entry] = score, order, entry, hole
 
     def is_below(self, slot: Record, score: float, order: int) -> bool:
         return (slot.score < score) | ((slot.score == score) & (slot.order < order))
-
-    def move(self, slot: Record, hole: Record, place: int) -> int:
-        """Move a slot's content into the hole at `place`, and return the place that it left."""
-        left, self.places[slot.entry] = self.places[slot.entry], place
-        hole.score, hole.order, hole.entry = slot.score, slot.order, slot.entry
-        return left

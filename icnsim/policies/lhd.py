@@ -44,7 +44,7 @@ class Lhd(Random):
     """
 
     class Options(names.Options):
-        samples: int = Field(64, ge=1, le=2**20)
+        samples: int = Field(32, ge=1, le=2**20)
         period: int = Field(5000, ge=1, le=2**60)
 
     samples, period = number(int), number(int)
@@ -101,19 +101,17 @@ class Lhd(Random):
         node = net.entries[newcomer].node
         router, own = net.nodes[node], self.routers[node]
         densities, horizon = self.densities[own.model], HORIZON * router.residents
-        end = router.first_slot + router.residents
-        slot = victim = end - 1
-        after, least = router.first_slot + int(random(net) * router.residents), np.float32(np.inf)
-        for _ in range(min(self.samples, router.residents) + 1):
-            tag = self.tags[slot]
+        tags = self.tags[router.first_slot : router.first_slot + router.residents]
+        slot, after, least = len(tags) - 1, int(random(net) * len(tags)), 2**62
+        for _ in range(min(self.samples, len(tags)) + 1):
+            tag = tags[np.uint64(slot)]
             age = own.clock - tag.used
-            density = densities[tag.kind, bin_of(age)] * tag.weight + np.float32(tag.explorer)
-            if age > horizon:
-                return self.residents[slot]
-            if density < least:
-                victim, least = slot, density
-            slot, after = after, after + 1 if after + 1 < end else router.first_slot
-        return self.residents[victim]
+            density = densities[np.uint8(tag.kind), np.uint8(bin_of(age))] * tag.weight
+            # Floats sort as their bits do, so one minimum finds the slot too, with no branch.
+            bits = np.float32(density + np.float32(tag.explorer)).view(np.int32) * (age <= horizon)
+            least = min(least, np.int64(bits) << 31 | slot)
+            slot, after = after, after + 1 if after + 1 < len(tags) else 0
+        return self.residents[router.first_slot + (least & 2**31 - 1)]
 
     def fit(self, model: int) -> None:
         """Density at an age = hits at greater ages / the time that contents live beyond it."""
