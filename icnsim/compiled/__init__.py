@@ -2,7 +2,7 @@
 
 from icnsim.compiled.calls import ask, ask_python, tell, tell_python
 from icnsim.compiled.jit import address_of, compiled, native
-from icnsim.compiled.rows import prefetch
+from icnsim.compiled.rows import prefetch, prefetch_at
 from icnsim.compiled.tables import Record, Tables, number, part, record, table
 
 __all__ = [
@@ -16,6 +16,7 @@ __all__ = [
     "number",
     "part",
     "prefetch",
+    "prefetch_at",
     "record",
     "table",
     "tell",

@@ -13,6 +13,8 @@ from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model
 from numba.np import arrayobj
 
+from icnsim.compiled.jit import compiled
+
 
 class Rows(types.Array):
     def __init__(self, dtype: Any, ndim: int) -> None:
@@ -67,15 +69,18 @@ def _set(context: Any, builder: Any, signature: Any, args: Any) -> Any:
 
 
 @intrinsic
-def prefetch(typing: Any, table: Any, row: Any) -> Any:
-    """Hint that a row will be used soon. It is not read, so it need not exist."""
+def prefetch_at(typing: Any, address: Any) -> Any:
+    """Hint that memory will be used soon. It is not read, so any address is safe."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        data = context.make_array(table)(context, builder, args[0]).data
-        address = builder.gep(data, [context.cast(builder, args[1], row, types.intp)])
-        hint = [builder.bitcast(address, cgutils.voidptr_t), *map(cgutils.int32_t, (0, 3, 1))]
+        hint = [builder.inttoptr(args[0], cgutils.voidptr_t), *map(cgutils.int32_t, (0, 3, 1))]
         kind = ir.FunctionType(ir.VoidType(), [value.type for value in hint])
         builder.call(cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0"), hint)
         return context.get_dummy_value()
 
-    return types.none(table, row), generate
+    return types.none(types.intp), generate
+
+
+@compiled
+def prefetch(table: Any, row: int) -> None:
+    prefetch_at(types.intp(table.ctypes.data) + row * table.itemsize)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from icnsim.compiled import compiled, prefetch, tell
+from icnsim.compiled import compiled, prefetch, prefetch_at, tell
 from icnsim.engine.routes import custodian_of, route
 from icnsim.engine.state import NONE, State
 
@@ -17,6 +17,22 @@ def bucket_of(net: State, node: int, content: int) -> int:
 def expect(net: State, node: int, content: int) -> None:
     """Start to load a bucket that will be needed soon. Waiting for memory is the main cost."""
     prefetch(net.buckets, bucket_of(net, node, content))
+
+
+@compiled
+def expect_rows(net: State, entry: int) -> None:
+    """Start to load an entry's row of every table."""
+    for table in net.entry_tables:
+        prefetch_at(table.address + entry * table.row_bytes)
+
+
+@compiled
+def expect_interest(net: State, node: int, content: int) -> None:
+    """A router that remembers contents probably has an entry, first in its bucket."""
+    if net.nodes[node].memory > 0:
+        expect_rows(net, net.buckets[bucket_of(net, node, content)])
+    else:
+        expect(net, node, content)
 
 
 @compiled
@@ -114,6 +130,9 @@ def remember(net: State, entry: int) -> None:
             newest.later, candidate.later = candidate.later, NONE
             router.remembered -= 1
             release(net, oldest)
+            coming = net.entries[newest.later]
+            expect(net, coming.node, coming.content)
+            expect_rows(net, coming.later)
 
 
 def rehash(net: State) -> None:

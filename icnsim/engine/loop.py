@@ -4,7 +4,7 @@ import numpy as np
 
 from icnsim.compiled import compiled, tell
 from icnsim.engine.calendar import free_packet, new_packet, take_next
-from icnsim.engine.entries import expect
+from icnsim.engine.entries import expect, expect_interest
 from icnsim.engine.interface import drop, is_lost
 from icnsim.engine.metrics import trace, window_of
 from icnsim.engine.recovery import on_timer
@@ -49,6 +49,7 @@ def issue(net: State, now: float) -> int:
     interest.request, interest.sent, interest.caches, interest.tag = net.issued, now, 0, NONE
     if row + 2 < len(net.request_nodes):
         expect(net, net.request_nodes[row + 2], net.request_contents[row + 2])
+        expect_interest(net, net.request_nodes[row + 1], net.request_contents[row + 1])
     window = window_of(net, net.issued)
     window.time_s = now
     window.pending += net.pits_used

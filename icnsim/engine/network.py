@@ -191,6 +191,12 @@ class Network:
             net.resize("fresh entry", len(net.entries) * (net.ttl > 0))
             net.buckets = np.full(4 * len(net.entries), NONE, np.int32)
             native(rehash)(net)
+            arrays = [getattr(t, f.name) for t in self.tables for f in t.tables_per("entry")]
+            net.entry_tables = [
+                (array.ctypes.data, array.strides[0])
+                for array in (*arrays, net.costs)
+                if len(array) and array is not net.spare_entries
+            ]
         if self._is_cramped(net):
             if net.traced > MOST_TRACED:
                 raise InputError(

@@ -6,7 +6,7 @@ each hop lowers its budget or its rank, so every chain of waits ends at a copy.
 
 from icnsim.compiled import Record, ask, compiled, tell
 from icnsim.engine.calendar import free_packet, new_packet, set_timer
-from icnsim.engine.entries import acquire, expect, find, release, remember
+from icnsim.engine.entries import acquire, expect_interest, find, release, remember
 from icnsim.engine.interface import send
 from icnsim.engine.metrics import end_request
 from icnsim.engine.pit import close_pit, find_pit, open_pit, wait
@@ -110,7 +110,7 @@ def forward(net: State, pit: int, packet: int) -> None:
             raise PolicyError("choose_face must return one of the eligible faces")
         budget -= is_detour(net, face, target)
     pending.face = face
-    expect(net, net.faces[face].peer, interest.content)
+    expect_interest(net, net.faces[face].peer, interest.content)
     copy = new_packet(net)
     net.packets[copy] = interest
     onward = net.packets[copy]

@@ -172,6 +172,7 @@ class State(Tables):
     spare_entries = table(np.int32, per="entry")
     entries_used = number(int)
     buckets = table(np.int32)
+    entry_tables = table(record(address="i8", row_bytes="i8"))  # Everyone's, for prefetching.
     costs = table(COST, per="measured entry")
     freshness = table(FRESHNESS, per="fresh entry")
     freshness_timers = number(int)

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 from pydantic import Field
 
-from icnsim.compiled import part, prefetch
-from icnsim.engine.routes import route, shortest_q
+from icnsim.compiled import part
+from icnsim.engine.routes import shortest_q
 from icnsim.engine.state import DATA, State, random
 from icnsim.policies.cooperation import AdvertOptions, Cooperation
 from icnsim.policies.demand import MemoryOptions, remember
@@ -66,9 +66,8 @@ class DeepQRouting(Learner):
         excess = (delay - shortest_q(net, answer.face, answer.custodian)) / unit
         if not np.isfinite(excess):
             return
-        # Outcomes on the shortest path are plentiful, so a quarter of them will do.
-        usual = answer.face == route(net, answer.node, answer.custodian).face
-        if self.networks.training and not (usual and random(net) > 0.25):
+        # Greedy outcomes would drown what exploring finds, so the replay takes a tenth of them.
+        if self.networks.training and (self.explored[entry] or random(net) < 0.1):
             output = 1 + answer.face - net.nodes[answer.node].first_face
             self.networks.add_delay(net, entry, output, excess)
         if answer.kind == DATA:
@@ -102,12 +101,6 @@ class DeepQEviction(Valued):
         networks.evaluate(net, entry, networks.weights, 1)
         log_demand = networks.prior + networks.outputs[0]
         return log_demand / np.log(2) + np.log2(net.costs[entry].q + TINY)
-
-    def expect(self, net: State, entry: int) -> None:
-        prefetch(net.entries, entry)
-        prefetch(net.costs, entry)
-        prefetch(self.networks.demand.contents, entry)
-        prefetch(self.networks.last_fetches, entry)
 
     def on_request(self, net: State, entry: int, request: int) -> None:
         networks, node = self.networks, net.entries[entry].node

@@ -6,6 +6,7 @@ import numpy as np
 from pydantic import Field
 
 from icnsim.compiled import number, part, record, table
+from icnsim.engine.entries import expect_rows
 from icnsim.engine.state import State
 from icnsim.names import Options
 from icnsim.policies.demand import SCALES, Demand, MemoryOptions, remember
@@ -40,14 +41,11 @@ class Valued(Scored):
     def on_cost(self, net: State, entry: int) -> None:
         self.rescore(net, entry)
 
-    def expect(self, net: State, entry: int) -> None:
-        """Start to load what `score` will read."""
-
     def rescore_all(self, net: State, node: int) -> None:
         router = net.nodes[node]
         for place in range(router.residents):
             if place + 4 < router.residents:
-                self.expect(net, self.heap[router.first_slot + place + 4].entry)
+                expect_rows(net, self.heap[router.first_slot + place + 4].entry)
             slot = self.heap[router.first_slot + place]
             score = self.score(net, slot.entry)
             self.settle(router, place + 1, place, score, slot.order, slot.entry)

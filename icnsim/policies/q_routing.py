@@ -31,6 +31,7 @@ class Learner(CompiledForwarding):
     learns = measures = stochastic = True
 
     estimates = table(np.float64, per="face")  # Q values of the content in hand.
+    explored = table(np.bool_, per="entry")  # Its last Interest left by a random face.
     epsilons = table(np.float64, per="node")
     epsilon_factor = number(float)
     epsilon_min = number(float)
@@ -65,7 +66,8 @@ class Learner(CompiledForwarding):
         self.publish(net, entry, self.q_for_ack(net, entry, packet, best))
         epsilon = self.epsilons[interest.node]
         self.epsilons[interest.node] = max(epsilon * self.epsilon_factor, self.epsilon_min)
-        return self.any_face(net, packet) if random(net) < epsilon else best
+        self.explored[entry] = random(net) < epsilon
+        return self.any_face(net, packet) if self.explored[entry] else best
 
     def best_face(self, net: State, packet: int) -> int:
         """The eligible face with the lowest estimate. The shortest path wins a tie."""

@@ -96,7 +96,8 @@ class Trainer:
         written = self.networks.written
         used, waited = np.zeros(len(written)), np.zeros(len(written))
         while True:
-            yield self.network.source.after_requests(self.options.train_interval)
+            early = max(self.network.net.issued // 50, 250)  # At first there is most to learn.
+            yield self.network.source.after_requests(min(early, self.options.train_interval))
             waited += 1
             total = written.sum(1)
             need = np.minimum(total - used, REPLAY) * waited
