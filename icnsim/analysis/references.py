@@ -3,6 +3,7 @@
 Each is computed, not simulated, and assumes that links have no rate, loss or outage.
 """
 
+import hashlib
 import heapq
 from typing import TYPE_CHECKING, Any
 
@@ -19,6 +20,8 @@ MOST_CHE_CELLS = 5e7  # Nodes times contents.
 MOST_GREEDY_SLOTS = 200_000
 MOST_GREEDY_WORK = 2e9  # Slots times nodes squared.
 
+_STEADY: dict[bytes, list[dict[str, Any]]] = {}  # These do not depend on the seed or the scheme.
+
 
 def references(simulation: "Simulation") -> list[dict[str, Any]]:
     """Those that apply, each with `name`, `mean_delay_ms`, `hit_ratio` and `oracle`."""
@@ -27,15 +30,23 @@ def references(simulation: "Simulation") -> list[dict[str, Any]]:
     if net.faces["shaped"].any() or simulation.settings.outages:
         return []
     found = [_row("no caching", no_caching_ms(network), 0.0)]
-    known = getattr(workload, "popularity", None)
-    if known is None or net.sized or net.ttl or len(net.custodians) > 1:
+    if workload.popularity is None or net.sized or net.ttl or len(net.custodians) > 1:
         return found
     if len(net.nodes) * len(workload.contents) > MOST_CHE_CELLS:
         return found
-    popularity = np.sort(known())[::-1]
-    found.append(_row("Che's approximation of lru", *che_network(network, popularity)))
-    slots = net.nodes["slots"].sum()
-    if slots <= MOST_GREEDY_SLOTS and slots * len(net.nodes) ** 2.0 <= MOST_GREEDY_WORK:
+    popularity = np.sort(workload.popularity())[::-1]
+    faces = [net.faces[column] for column in ("node", "peer", "delay")]
+    inputs = (popularity, net.custodians, net.nodes["capacity"], _client_shares(network), *faces)
+    key = hashlib.sha256(b"|".join(array.tobytes() for array in inputs)).digest()
+    if key not in _STEADY:
+        _STEADY[key] = _steady(network, popularity)
+    return found + [dict(row) for row in _STEADY[key]]
+
+
+def _steady(network: Network, popularity: np.ndarray) -> list[dict[str, Any]]:
+    found = [_row("Che's approximation of lru", *che_network(network, popularity))]
+    slots = network.net.nodes["slots"].sum()
+    if slots <= MOST_GREEDY_SLOTS and slots * len(network.names) ** 2.0 <= MOST_GREEDY_WORK:
         greedy = clairvoyant_greedy(network, popularity)
         found.append(_row("clairvoyant greedy", *greedy, oracle=True))
     return found
