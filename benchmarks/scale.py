@@ -1,0 +1,47 @@
+"""Time and peak memory of large runs, each in a new process.
+
+python -m benchmarks.scale [CASE NUMBER]...
+"""
+
+import sys
+import time
+
+import numpy as np
+
+import icnsim
+from benchmarks.common import in_new_process, peak_mb, print_header, print_row
+
+LARGE, TREE = "random:routers=1000", "zipf:catalogue=1e5,requests="
+CASES = [
+    (LARGE, "zipf:catalogue=1e7,requests=1e8", "lru", 1000),
+    (LARGE, "zipf:catalogue=1e7,requests=1e7", "lru", 1000),
+    (LARGE, "zipf:catalogue=1e7,requests=1e7", "mec", 100),
+    (LARGE, "zipf:catalogue=1e7,requests=1e7", "deep-q", 100),
+    ("tree", TREE + "1e6", "deep-q", 1000),
+    ("tree", TREE + "1e7", "deep-q", 1000),
+    ("random:routers=10000", "zipf", "lru", 100),
+]
+
+
+def measure(topology, workload, scheme, cache_size):
+    started = time.perf_counter()
+    sim = icnsim.Simulation(topology, workload, scheme=scheme, cache_size=cache_size)
+    ready_s = time.perf_counter() - started
+    result = sim.run()
+    assert result["failed"] == 0
+    assert not sim.network.trainer or np.isfinite(sim.network.trainer.networks.weights).all()
+    return (
+        f"{ready_s:.1f}",
+        f"{time.perf_counter() - started:.0f}",
+        f"{result['timing']['requests_per_cpu_s'] / 1e3:,.0f} k",
+        f"{peak_mb():,.0f}",
+        f"{result['mean_delay_ms']:.1f}",
+    )
+
+
+if __name__ == "__main__":
+    figures = ("Ready, s", "In all, s", "Requests per CPU s", "Peak MB", "Delay, ms")
+    print_header("Topology", "Workload", "Scheme", "Cache", *figures)
+    for case in [CASES[int(number)] for number in sys.argv[1:]] or CASES:
+        in_new_process(measure, "tree", "zipf:requests=10", *case[2:])  # Compiles, if need be.
+        print_row(*(f"`{name}`" for name in case[:3]), case[3], *in_new_process(measure, *case))

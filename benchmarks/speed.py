@@ -1,0 +1,174 @@
+"""Requests per CPU second, beside Icarus and libCacheSim on the same requests.
+
+python -m benchmarks.speed [schemes] [shapes] [interfaces] [--peers PYTHON] [--map FILE]
+
+PYTHON is an interpreter that has Icarus and libcachesim. Without it there are no ratios.
+"""
+
+import argparse
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import gymnasium
+import networkx as nx
+
+import icnsim
+from benchmarks import peers
+from benchmarks.common import print_header, print_row
+from icnsim.plugins import load_plugins
+from icnsim.policies.catalogue import ADMISSION, EVICTION, SCHEMES
+
+ZIPF = "zipf:catalogue=1e5"
+SPEED = {"topology": "tree", "workload": ZIPF, "cache_size": 1000}
+LEARNED = ("highest-q", "mec", "mec-coop", "deep-q", "deep-q-coop")
+OWN_LRU = Path(__file__).parents[1] / "examples" / "own_lru.py"
+
+
+def simulation(case, **options):
+    return icnsim.Simulation(**{"warmup": 0, **case, **options})
+
+
+def speed(case, **options):
+    """The best of three runs, or of fewer once they have taken five seconds."""
+    speeds, spent_s = [], 0.0
+    while len(speeds) < 3 and spent_s < 5:
+        timing = simulation(case, **options).run()["timing"]
+        speeds.append(timing["requests_per_cpu_s"])
+        spent_s += timing["cpu_s"]
+    return max(speeds)
+
+
+def peer_speed(python, case, peer=peers.icarus, rounds=3):
+    """The peer's best, once it has shown that it simulates the same thing."""
+    if not python:
+        return None
+    runs = [peer(python, simulation(case)) for _ in range(rounds)]
+    ours = simulation(case, sequential=True).run()["hit_ratio"]
+    assert abs(runs[0]["hit_ratio"] - ours) < 0.01, (runs[0], ours)
+    return max(run["requests_per_cpu_s"] for run in runs)
+
+
+def thousands(value):
+    return f"{value / 1e3:,.0f} k" if value else ""
+
+
+def times(ours, theirs):
+    return f"{ours / theirs:.3g}" if theirs else ""
+
+
+def print_schemes(given):
+    load_plugins([str(OWN_LRU)])
+    evictions = [name for name in EVICTION if name not in (*LEARNED, "lru", "lfu", "belady")]
+    admissions = [name for name in ADMISSION if name not in ("lce", "lcd", "edge", "home")]
+    schemes = [
+        *SCHEMES,
+        *(f"lru:eviction={name}" for name in evictions),
+        *(f"lru:admission={name}" for name in admissions),
+        *("lru:forwarding=nearest-replica", "edge:eviction=belady"),
+    ]
+    cases = {f"`{scheme}`": {"scheme": scheme} for scheme in schemes}
+    cases["`lru`, with rates, queues and 1% loss"] = {"rate_bps": 1e8, "queue": 50, "loss": 0.01}
+    cases["`lru`, `--engine processes`"] = {
+        "engine": "processes",
+        "workload": f"{ZIPF},requests=2e4",
+    }
+    icarus = peer_speed(given.peers, SPEED)
+    print_header("On the tree", "Requests per CPU s", "x Icarus's LRU")
+    if icarus:
+        print_row("Icarus, LCE and LRU", thousands(icarus), 1)
+    for label, options in cases.items():
+        ours = speed(SPEED, **options)
+        print_row(label, thousands(ours), times(ours, icarus))
+
+
+def print_shapes(given):
+    short = f"{ZIPF},requests=3e5"
+    shapes = {
+        "GEANT": {"topology": "topozoo/Geant2012"},
+        **({Path(given.map).name: {"topology": given.map}} if given.map else {}),
+        "complete graph of 100": {"topology": nx.complete_graph(100), "workload": short},
+        "hub with 500 interfaces": {"topology": "tree:depth=1,branching=500", "workload": short},
+        "path of 100": {"topology": "path:routers=100", "workload": f"{ZIPF},requests=5e4"},
+        "100,000 requests in flight": {
+            "workload": "zipf:catalogue=1e6,rate_per_s=3e6,requests=5e5"
+        },
+        "caches of 10": {"cache_size": 10, "workload": short},
+        "caches of a million": {"cache_size": 10**6, "workload": "zipf:catalogue=1e7,requests=2e6"},
+    }
+    learned = ("mec", "deep-q", "deep-q-coop")
+    print_header("Case", "Icarus", "`lru`", "x Icarus", *(f"`{scheme}`" for scheme in learned))
+    for label, shape in shapes.items():
+        case = SPEED | shape
+        icarus, ours = peer_speed(given.peers, case, rounds=1), speed(case)
+        others = (thousands(speed(case, scheme=scheme)) for scheme in learned)
+        print_row(label, thousands(icarus), thousands(ours), times(ours, icarus), *others)
+    print()
+    print_header("One LRU cache of", "libCacheSim", "`lru`", "x libCacheSim")
+    for size in (1000, 30_000):
+        case = {
+            "topology": "path:routers=1",
+            "workload": f"{ZIPF},requests=5e6",
+            "cache_size": size,
+        }
+        theirs, ours = peer_speed(given.peers, case, peers.libcachesim), speed(case)
+        print_row(f"{size:,}", thousands(theirs), thousands(ours), times(ours, theirs))
+
+
+def print_interfaces(_):
+    print_header("Whole process, once compiled", "Wall s")
+    with tempfile.TemporaryDirectory() as folder:
+        study = Path(__file__).parents[1] / "examples" / "study.toml"
+        commands = [
+            "run tree zipf:requests=1e3",
+            f"run tree {ZIPF},requests=1e7 --cache-size 1000",
+            "run tree churn:requests=1e4 --scheme deep-q",
+            "compare --out OUT --overwrite",
+            "report OUT",
+            "sweep STUDY --out NEW",
+            "inspect topology topozoo/Geant2012",
+            "balance paper",
+        ]
+        for number, command in enumerate(commands):
+            walls = []
+            for attempt in range(2):
+                paths = {
+                    "OUT": f"{folder}/out",
+                    "NEW": f"{folder}/{number}-{attempt}",
+                    "STUDY": study,
+                }
+                words = [paths.get(word, word) for word in command.split()]
+                started = time.perf_counter()
+                subprocess.run(
+                    [sys.executable, "-m", "icnsim", *words], check=True, capture_output=True
+                )
+                walls.append(time.perf_counter() - started)
+            print_row(
+                f"`icnsim {command.replace('STUDY', 'examples/study.toml')}`", f"{min(walls):.1f}"
+            )
+    print()
+    print_header("Gymnasium, on the tree", "Steps per CPU s")
+    for name, size in (("Eviction", 10), ("Eviction", 1000), ("Forwarding", 1000)):
+        env = gymnasium.make(f"icnsim.gym:icnsim/{name}-v0", **SPEED | {"cache_size": size})
+        observation, _ = env.reset(seed=0)
+        started = time.process_time()
+        for _ in range(20_000):
+            observation, *_ = env.step(observation["mask"].argmax())
+        print_row(
+            f"{name}, caches of {size:,}", thousands(20_000 / (time.process_time() - started))
+        )
+
+
+TABLES = {"schemes": print_schemes, "shapes": print_shapes, "interfaces": print_interfaces}
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("tables", nargs="*", default=list(TABLES))
+    parser.add_argument("--peers", metavar="PYTHON")
+    parser.add_argument("--map", metavar="FILE", help="one more topology, such as a Rocketfuel map")
+    arguments = parser.parse_args()
+    for table in arguments.tables:
+        TABLES[table](arguments)
+        print()
