@@ -10,7 +10,7 @@ import numpy as np
 env = gymnasium.make(
     "icnsim.gym:icnsim/Eviction-v0",
     topology="path:routers=1",
-    workload="zipf:requests=1500,catalogue=300,alpha=1",
+    workload="zipf:requests=800,catalogue=300,alpha=1",
     cache_size=20,
 )
 columns = [env.unwrapped.columns.index(name) for name in ("recency", "age_s", "requests")]

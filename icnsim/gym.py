@@ -10,9 +10,9 @@ from greenlet import greenlet
 from gymnasium import spaces
 
 from icnsim.analysis.result import Result
-from icnsim.engine.state import FAILED
+from icnsim.compiled import native
 from icnsim.errors import InputError, PolicyError
-from icnsim.policies.agents import EvictionAgent, ForwardingAgent
+from icnsim.policies.agents import EvictionAgent, ForwardingAgent, cost_s
 from icnsim.simulation import Simulation
 from icnsim.topology import TopologySource, load_topology
 from icnsim.workload import WorkloadSource
@@ -43,7 +43,7 @@ class DecisionEnv(gymnasium.Env[Observation, Any]):
         if candidates is not None and candidates < 1:
             raise InputError("candidates must be at least 1")
         self._topology, self._workload = load_topology(topology), workload
-        self._failure_s = failure_s
+        self._failure_s, self._cost_s = failure_s, native(cost_s)
         self._settings = settings | self._placing(routers, settings)
         self._first_seed: int | None = settings.get("seed")
         self._run: greenlet | None = None
@@ -95,7 +95,7 @@ class DecisionEnv(gymnasium.Env[Observation, Any]):
         self._agent.set_rows(self._rows)
         self._features, self._charged_s = _features(self.simulation.workload), 0.0
         self._run = greenlet(self.simulation.run)
-        self._run.switch()
+        self._resume(self._run)
         if self._run.dead:
             raise InputError(f"the workload ends before the first {self._agent.part} decision")
         return self._observe()
@@ -106,10 +106,8 @@ class DecisionEnv(gymnasium.Env[Observation, Any]):
             raise gymnasium.error.ResetNeeded("no episode is running: call reset")
         if not self.action_space.contains(action):
             raise PolicyError(f"action {action!r} is not in {self.action_space}")
-        self._run.switch(int(action) if action < self._agent.count else 0)
-        windows = self.simulation.network.net.windows
-        failed = windows["outcomes"][:, FAILED].sum()
-        total_s = float(windows["delay_s"].sum() + self._failure_s * failed)
+        self._resume(self._run, int(action) if action < self._count else 0)
+        total_s = self._cost_s(self.simulation.network.net, self._failure_s)
         reward, self._charged_s = self._charged_s - total_s, total_s
         observation, info = self._observe()
         return observation, reward, False, self._run.dead, info
@@ -122,8 +120,14 @@ class DecisionEnv(gymnasium.Env[Observation, Any]):
         if self._run:
             self._run.throw()
 
+    def _resume(self, run: greenlet, *action: int) -> None:
+        """Run to the next decision. At the end of the run, the last one stays in view."""
+        decision = run.switch(*action)
+        if not run.dead:
+            self._node, self._count, self._now_s = decision
+
     def _observe(self) -> tuple[Observation, dict[str, Any]]:
-        agent, count = self._agent, self._agent.count
+        agent, count = self._agent, self._count
         candidates = np.zeros((len(agent.observed), len(self.columns)), np.float32)
         own = len(agent.columns)
         candidates[:count, :own] = agent.observed[:count]
@@ -134,10 +138,11 @@ class DecisionEnv(gymnasium.Env[Observation, Any]):
         observation = {
             "candidates": candidates,
             "mask": mask,
-            "router": np.int64(agent.node),
-            "time_s": np.array([self.simulation.network.net.now]),
+            "router": np.int64(self._node),
+            "time_s": np.array([self._now_s]),
         }
-        return observation, {"router": agent.network.names[agent.node], "candidates": agent.names()}
+        router = agent.network.names[self._node]
+        return observation, {"router": router, "candidates": agent.names(count)}
 
 
 def _features(workload: Workload) -> np.ndarray:

@@ -12,7 +12,7 @@ from greenlet import getcurrent
 from icnsim.compiled import Tables, ask_python, number, record, table
 from icnsim.engine.policy import CompiledForwarding
 from icnsim.engine.routes import shortest_q
-from icnsim.engine.state import NONE, State, random
+from icnsim.engine.state import FAILED, NONE, State, random
 from icnsim.errors import require_memory
 from icnsim.policies.adapters import REMEMBERED, list_eligible
 from icnsim.policies.sampling import Random
@@ -21,17 +21,25 @@ if TYPE_CHECKING:
     from icnsim.engine.network import Network
 
 
-def _pause() -> int:
+def _pause(node: int, count: int, now_s: float) -> int:
     parent: Any = getcurrent().parent
-    return parent.switch()
+    return parent.switch(node, count, now_s)
+
+
+def cost_s(net: State, failure_s: float) -> float:
+    """The delay of all the requests that have ended, those of the warm-up included."""
+    total = 0.0
+    for window in range(len(net.windows)):
+        total += net.windows[window].delay_s + failure_s * net.windows[window].outcomes[FAILED]
+    return total
 
 
 class Agent(Tables):
-    """The present decision: at `node`, among the first `count` rows of the tables."""
+    """The first rows of its tables describe the candidates of the present decision."""
 
     columns: ClassVar[tuple[str, ...]]
     measures = stochastic = True
-    node, count, pause = number(int), number(int), number(int)
+    pause = number(int)
     choices = table(np.int32)  # Entries or faces.
     contents = table(np.int32)
     observed = table(np.float32, ndim=2)
@@ -45,9 +53,8 @@ class Agent(Tables):
         self.choices, self.contents = np.zeros(rows), np.zeros(rows)
         self.observed = np.zeros((rows, len(self.columns)))
 
-    def decide(self, node: int, count: int) -> int:
-        self.node, self.count = node, count
-        return self.choices[ask_python(self.pause)]
+    def decide(self, net: State, node: int, count: int) -> int:
+        return self.choices[ask_python(self.pause, node, count, net.now)]
 
 
 class EvictionAgent(Agent, Random):
@@ -58,9 +65,9 @@ class EvictionAgent(Agent, Random):
     def rows_for(self, candidates: int | None) -> int:
         return 1 + (candidates or int(self.network.net.nodes["slots"][self.nodes].max()))
 
-    def names(self) -> list[Any]:
+    def names(self, count: int) -> list[Any]:
         ids = self.network.workload.ids
-        return [ids[content] for content in self.contents[: self.count].tolist()]
+        return [ids[content] for content in self.contents[:count].tolist()]
 
     def prepare(self, net: State, entry: int) -> None:
         self.pasts[entry].asked, self.pasts[entry].requests = net.now, 0
@@ -89,7 +96,7 @@ class EvictionAgent(Agent, Random):
             if count < router.residents:
                 self.swap(slot, slot + int(random(net) * (router.residents - drawn)))
             self.describe(net, 1 + drawn, self.residents[slot])
-        return self.decide(node, 1 + count)
+        return self.decide(net, node, 1 + count)
 
     def swap(self, slot: int, other: int) -> None:
         entry, partner = self.residents[slot], self.residents[other]
@@ -119,8 +126,8 @@ class ForwardingAgent(Agent, CompiledForwarding):
     def rows_for(self, candidates: int | None) -> int:
         return candidates or max(len(self.network.faces_of(node)) for node in self.nodes)
 
-    def names(self) -> list[Any]:
-        peers = self.network.net.faces["peer"][self.choices[: self.count]]
+    def names(self, count: int) -> list[Any]:
+        peers = self.network.net.faces["peer"][self.choices[:count]]
         return [self.network.names[peer] for peer in peers.tolist()]
 
     def prepare_route(self, net: State, entry: int) -> None:
@@ -142,4 +149,4 @@ class ForwardingAgent(Agent, CompiledForwarding):
             seen[1] = 1000 * max(net.faces[face].busy_until - net.now, 0.0)
             seen[2], seen[4] = self.face_delays_ms[face], interest.size
             seen[3] = 1000 * net.costs[entry].delay if self.fetched_by[entry] == face else NONE
-        return self.decide(interest.node, count)
+        return self.decide(net, interest.node, count)

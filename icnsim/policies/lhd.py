@@ -109,7 +109,7 @@ class Lhd(Random):
             density = densities[np.uint8(tag.kind), np.uint8(bin_of(age))] * tag.weight
             # Floats sort as their bits do, so one minimum finds the slot too, with no branch.
             bits = np.float32(density + np.float32(tag.explorer)).view(np.int32) * (age <= horizon)
-            least = min(least, np.int64(bits) << 31 | slot)
+            least = min(least, int(bits) << 31 | slot)
             slot, after = after, after + 1 if after + 1 < len(tags) else 0
         return self.residents[router.first_slot + (least & 2**31 - 1)]
 
