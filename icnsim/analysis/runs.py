@@ -80,10 +80,21 @@ def compared_rows(runs: Sequence[Run], compared: Sequence[str]) -> list[Row]:
     """Rows for runs that differ only in `compared` and in seed. The first is the baseline."""
     first, *others = grouped(runs, lambda run: values_of(run.setting, compared)).values()
     rows = [Row(first[0].setting, first), *(Row(own[0].setting, own, first) for own in others)]
+    if len(compared) != 1 or not _share_references(runs, compared[0]):
+        return rows
     references = (
-        Run(run.setting | dict.fromkeys(compared, figures["name"]), run.seed, figures)
+        Run(run.setting | {compared[0]: figures["name"]}, run.seed, figures)
         for run in first
         for figures in run.summary.get("references", ())
     )
-    by_name = grouped(references if len(compared) == 1 else (), lambda run: run.summary["name"])
+    by_name = grouped(references, lambda run: run.summary["name"])
     return rows + [Row(own[0].setting, own, first, reference=True) for own in by_name.values()]
+
+
+def _share_references(runs: Sequence[Run], compared: str) -> bool:
+    """References stand among rivals with names, and only if they hold for all of those."""
+    found = [
+        (run.seed, repr(run.summary["references"])) for run in runs if "references" in run.summary
+    ]
+    named = all(isinstance(run.setting[compared], str) for run in runs)
+    return named and len(set(found)) == len(dict(found))

@@ -66,6 +66,8 @@ def compare(
         folder.require_free(["report.html"])
     repeated = [name for name, simulation in ready.items() if simulation.stochastic]
     total = (len(rivals) + (seeds - 1) * len(repeated)) * loaded.requests
+    conditions = [s.settings.model_dump(exclude={*network.RIVALS}) for s in ready.values()]
+    alike = all(condition == conditions[0] for condition in conditions)
     runs: list[Run] = []
 
     def advance(made: int, _: int) -> None:
@@ -79,7 +81,7 @@ def compare(
             own = rivals[name] | {"seed": seed}
             simulation = ready.pop(name) if first else Simulation(graph, loaded, **own)
             summary, tables = measure(simulation, advance, watch=first)
-            if name == next(iter(rivals)):
+            if name == next(iter(rivals)) and alike:
                 summary["references"] = references(simulation)
             runs.append(Run({"scheme": name}, seed if name in repeated else None, summary, tables))
 

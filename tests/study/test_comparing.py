@@ -68,6 +68,16 @@ def test_a_class_or_a_mapping_names_a_scheme():
     assert simulated(listed)["difference"][1] != 0
 
 
+def test_references_are_left_out_where_they_would_hold_for_one_row_only(tmp_path, inline):
+    sizes = {"small": {"cache_size": 1}, "large": {"cache_size": 100}}
+    assert not icnsim.compare("path", ZIPF, sizes).table["reference"].any()
+    study = {"fixed": {"workload": ZIPF}, "grid": {"topology": ["path", "ring"]}}
+    assert not icnsim.sweep(study, tmp_path).table["reference"].any()
+    study["grid"]["scheme"] = ["lru", "lcd"]
+    uncached = icnsim.sweep(study, tmp_path).table.filter(scheme="no caching")
+    assert uncached["mean_delay_ms"].n_unique() == 2
+
+
 def test_the_table_marks_oracles_and_references_and_puts_failed_beside_delay(cli):
     words = ["--scheme", "lru", "--scheme", "lru:forwarding=nearest-replica"]
     status, output, _ = cli("compare", "thesis", ZIPF, *words)
