@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 MOST_RELAXED = 300
 MOST_LABELLED = 60
+SKETCHED_LETTERS = 10
 PIVOTS = 30
 ROUTER, CUSTODIAN, LINK = "#9ecae1", "#e6550d", "#b0b0b0"
 
@@ -126,6 +127,24 @@ def draw(
     axis.set_aspect("equal", adjustable="datalim")
     axis.margins(0.06)
     axis.set_axis_off()
+
+
+def sketch(graph: nx.Graph, width: int = 78, height: int = 24) -> str:
+    """The network in characters, which are taken to be twice as high as wide."""
+    points = np.array(list(positions(graph).values())) * [2, -1]
+    points -= points.min(axis=0)
+    points /= (points.max(axis=0) / [width - 1, height - 1]).max() or 1
+    at = dict(zip(graph, points.round().astype(int), strict=True))
+    cells = np.full((height, width + SKETCHED_LETTERS), " ")
+    for u, v in graph.edges:
+        x, y = np.linspace(at[u], at[v], abs(at[u] - at[v]).max() + 1).round().astype(int).T
+        cells[y, x] = "."
+    for name, (x, y) in at.items():
+        text = plain(name) if len(graph) <= MOST_LABELLED else "o"
+        letters = list(text[:SKETCHED_LETTERS])
+        if set(cells[y, max(x - 1, 0) : x + len(letters) + 1]) <= {" ", "."}:
+            cells[y, x : x + len(letters)] = letters
+    return "\n".join("".join(row).rstrip() for row in cells).rstrip()
 
 
 def save_drawing(graph: nx.Graph, path: Path) -> None:

@@ -11,6 +11,8 @@ from icnsim.errors import InputError
 from icnsim.topology import load_topology
 from icnsim.workload import load_workload
 
+MOST_SKETCHED = 150  # Nodes and links. More are a blur of dots.
+
 Features = Annotated[str | None, typer.Option(help="Columns that describe a content: A,B.")]
 Format = Annotated[str | None, typer.Option(help="The file's format (default: from its name).")]
 Seed = Annotated[int, typer.Option(help="Of a generated workload.")]
@@ -53,6 +55,8 @@ def inspect(
         )
     rows = [(key, _brief(value)) for key, value in summary.items() if value not in (None, [])]
     print(show(name))
+    if kind == "topology" and summary["nodes"] + summary["links"] <= MOST_SKETCHED:
+        print(f"\n{drawing.sketch(graph)}\n")
     print_table([kind, ""], rows)
     print_notes(notes + ["--draw FILE.png saves a drawing"] * (kind == "topology" and not draw))
 

@@ -106,7 +106,10 @@ def find_header(file: File, score: Callable[[list[str]], int]) -> Layout | None:
             if rank > best:
                 best, found = rank, (separator, names, line.number, tuple(titles))
         if not comment:
-            if len(titles) == MOST_TITLES or is_number(re.split("[,;\t]", line.text)[0].strip()):
+            first_field = re.split("[,;\t]", line.text)[0]
+            if len(titles) == MOST_TITLES or (
+                first_field and all(map(is_number, first_field.split()))
+            ):
                 break
             titles.append(line)
     if found is None:

@@ -11,6 +11,7 @@ from icnsim.textfiles.rows import THOUSANDS, Rows, plain_ids
 from icnsim.workload.numbering import FREE, Numbering
 
 MISSING = ("na", "n/a", "#n/a", "nan", "null", "none", "-")
+MOST_IDS = 10**9
 MOST_LABELS = 256
 
 
@@ -31,6 +32,8 @@ class Catalogue:
         if len(unknown):  # Only these can be missing, or written in another way.
             ids = rows.at(unknown, self.key).ids(self.key)
             numbers[unknown], new = self._numbering.number(ids)
+            if self._numbering.count > MOST_IDS:
+                raise InputError(f"{rows.source}: more than the limit of {MOST_IDS:,} distinct ids")
             first = unknown[new]
             added = pl.DataFrame([ids.gather(new), *(values.gather(first) for values in described)])
             # A copy, since a view of long texts would keep their whole batch in memory.

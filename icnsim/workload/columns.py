@@ -13,7 +13,7 @@ PER_SECOND = {"s": 1, "ms": 1e3, "us": 1e6, "ns": 1e9}
 NAMES = {
     "content": (
         "content",
-        "content_id content_name object object_id obj obj_id item item_id key url uri",
+        "content_id content_name object object_id obj obj_id item item_id key url uri lbn lba",
         "id",
     ),
     "time": (

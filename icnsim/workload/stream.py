@@ -2,7 +2,7 @@
 
 import zlib
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import islice
@@ -30,9 +30,12 @@ class Chunk(NamedTuple):
     size: np.ndarray | None = None  # Bytes.
 
 
-def stable_hash(texts: Iterable[str]) -> np.ndarray:
+def stable_hash(texts: pl.Series) -> np.ndarray:
     """Evenly spread numbers below 2**32, the same on every machine and in every version."""
-    sums = np.fromiter((zlib.crc32(text.encode()) for text in texts), np.uint64)
+    parts = (texts.slice(at, CHUNK).cast(pl.String).to_list() for at in range(0, len(texts), CHUNK))
+    sums = np.fromiter(
+        (zlib.crc32(t.encode()) for part in parts for t in part), np.uint64, len(texts)
+    )
     return (sums * np.uint64(0x9E3779B97F4A7C15)) >> np.uint64(32)
 
 
@@ -93,8 +96,7 @@ class Workload:
 
     def hashes(self) -> np.ndarray:
         """A stable hash of each content's id."""
-        slices = self.contents.select(pl.col("content").cast(pl.String)).iter_slices(CHUNK)
-        return np.concatenate([stable_hash(part["content"].to_list()) for part in slices])
+        return stable_hash(self.contents["content"])
 
     def sizes(self, default_bytes: int) -> np.ndarray:
         """Each content's smallest size."""
@@ -130,9 +132,9 @@ class Workload:
         self, origins: pl.DataFrame, graph: nx.Graph, clients: np.ndarray
     ) -> np.ndarray:
         strict = "node" in origins.columns
-        names = origins["node" if strict else "client"].cast(pl.String).to_list()
+        names = origins["node" if strict else "client"].cast(pl.String)
         numbers = _node_numbers(graph, ["router", "custodian"] if strict else ["router"])
-        nodes = np.array([numbers.get(name, -1) for name in names])
+        nodes = names.replace_strict(numbers, default=-1, return_dtype=pl.Int32).to_numpy()
         if strict and nodes.min() < 0:
             row = int(nodes.argmin())
             line = f", line {origins['line'][row]}" if "line" in origins.columns else ""

@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 from icnsim import load_topology
-from icnsim.analysis.drawing import positions, save_drawing
+from icnsim.analysis.drawing import positions, save_drawing, sketch
 
 
 @pytest.mark.parametrize(
@@ -30,6 +30,12 @@ def test_a_map_has_north_up_and_puts_an_unplaced_node_by_its_neighbour():
     at = {label: np.array(places[name]) for name, label in graph.nodes(data="label")}
     assert (at["FI"] > at["PT"]).all()
     assert 0 < np.hypot(*(at[None] - at["NL"])) < 3
+
+
+def test_a_sketch_joins_names_with_dots():
+    graph = nx.Graph([("a", "b")])
+    nx.set_node_attributes(graph, {"a": (0, 0), "b": (1, 0)}, "pos")
+    assert sketch(graph, width=6) == "a....b"
 
 
 def test_names_are_drawn_as_text(tmp_path):

@@ -193,6 +193,11 @@ def test_ndnsim_in_the_units_of_ns3(load):
     assert graph.nodes["a"]["pos"] == (2, 1)
 
 
+def test_ndnsim_cities_give_a_missing_delay(load):
+    graph = load("topo.txt", "router\na Quito 0 0\nb East 0 9\nlink\na b\n")
+    assert graph.edges["a", "b"]["delay_ms"] == pytest.approx(5.004, abs=1e-3)
+
+
 def test_minindn_and_brite(load):
     graph = load("a.conf", MININDN)
     assert graph.edges["a", "s"] == {"delay_ms": 3, "rate_bps": 1e7, "loss": 0.02}
@@ -215,6 +220,7 @@ def test_minindn_and_brite(load):
         ("a.edges", "a b 1\nb\n", "line 2: target is missing"),
         ("a.edges", "a b {'x': open('f')}\n", "line 1: expected two routers and a dictionary"),
         ("a.csv", "source;target;rate_mbps\na;b;1.000\n", "line 2: rate_mbps '1.000' is ambiguous"),
+        ("t.csv", "time,content,node,size\n" + "1,a,2,3\n" * 9, "line 2: this is neither a row"),
         ("a.cch", CCH.replace("<3>", "<8>"), "line 1: unknown router '8'"),
         ("weights.intra", LATENCIES, "routing weights"),
         ("t.txt", NDNSIM + "a z\n", "line 11: unknown router 'z'"),

@@ -12,10 +12,7 @@ from icnsim.analysis.inspection import describe_workload
 FOLDER = Path(__file__).parents[3] / "shared" / "real-files"
 INDEX = FOLDER / "expected.json"
 EXPECTED = json.loads(INDEX.read_text())["traces"] if INDEX.exists() else {}
-OPTIONS = {
-    "traces/cloudPhysicsIO.csv": "content=lbn",
-    "traces/web07.trace.xz": "format=int32-big-endian",
-}
+OPTIONS = {"traces/web07.trace.xz": "format=int32-big-endian"}
 
 
 def hits(workload):

@@ -100,8 +100,8 @@ def test_time_id_size_and_binary_formats(load, requests_of):
 
 
 def test_columns_by_name_by_number_or_left_out(load, requests_of):
-    text = "op,when,lbn,size\nr,2,a,10\nw,1,b,20\n"
-    by_name = load("t.csv:content=LBN,time=when", text)
+    text = "op,when,page,size\nr,2,a,10\nw,1,b,20\n"
+    by_name = load("t.csv:content=PAGE,time=when", text)
     assert requests_of(by_name) == [(1, "b", 20), (2, "a", 10)]
     assert "columns not used: 'op'" in by_name.notes
     for data in (text, text.partition("\n")[2]):

@@ -101,7 +101,9 @@ def _guessed_layout(file: File, notes: list[str]) -> Layout:
     layout = without_header(file)
     width = len(layout.columns)
     heading = fields(layout.titles[-1].text, layout.separator) if layout.titles else []
-    if len(set(heading)) == len(heading) == width > 2:
+    if len(set(heading)) == len(heading) == width > 2 and (
+        width == 3 or any(map(_attribute, heading))
+    ):
         return replace(layout, columns=tuple(heading))
     if width not in (2, 3):
         raise file.error(

@@ -1,6 +1,7 @@
 """The topology files of ndnSIM and Mini-NDN."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import networkx as nx
 
@@ -19,7 +20,7 @@ MININET = {
 
 
 def read_ndnsim(file: File) -> nx.Graph:
-    """A router is `name [comment y x]`; a link is `from to [rate metric delay queue error]`.
+    """A router is `name [city y x]`; a link is `from to [rate metric delay queue error]`.
 
     Units are those of ns-3, where a bare delay is in seconds. Routes follow delay, not the metric.
     """
@@ -28,11 +29,17 @@ def read_ndnsim(file: File) -> nx.Graph:
         with at(file, line):
             if section == "links":
                 add_link(graph, words[:2], **_ndnsim_link(words[2:], graph.graph["notes"]))
-            elif len(words) >= 4 and all(map(is_number, words[2:4])):
-                add_node(graph, words[0], pos=(quantity(words[3], "x"), quantity(words[2], "y")))
             else:
-                add_node(graph, words[0])
+                add_node(graph, words[0], **_ndnsim_place(words[1:4]))
     return graph
+
+
+def _ndnsim_place(words: list[str]) -> dict[str, Any]:
+    """Beside a city's name the numbers are degrees. Beside `NA` they only make a sketch."""
+    if len(words) < 3 or not all(map(is_number, words[1:])):
+        return {}
+    y, x = quantity(words[1], "y"), quantity(words[2], "x")
+    return {"pos": (x, y)} | ({} if words[0] == "NA" else {"latitude": y, "longitude": x})
 
 
 def _ndnsim_link(words: list[str], notes: list[str]) -> dict[str, float]:
