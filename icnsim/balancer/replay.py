@@ -25,11 +25,12 @@ BYTES_PER_EVENT = 40  # At the peak, while sorting. A run keeps 14.
 
 class FileOptions(Options):
     time_unit: Literal["s", "ms", "us", "ns"] = "s"
+    encoding: str = "utf-8"
 
 
 def from_file(path: Path, given: dict[str, Any]) -> Workload:
     options = validate(FileOptions, given, str(path))
-    return _read(str(path), read_table(path, REQUIRED), options.time_unit)
+    return _read(str(path), read_table(path, REQUIRED, options.encoding), options.time_unit)
 
 
 def from_frame(frame: Any) -> Workload:

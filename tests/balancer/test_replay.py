@@ -26,9 +26,9 @@ def test_spellings_of_one_file_agree(tmp_path, text):
     assert list(read(tmp_path, text).events()) == EVENTS
 
 
-def test_an_option_names_the_time_unit(tmp_path):
-    text, options = "time,user\n1000,é\n2500,b\n", ":time_unit=ms"
-    events = read(tmp_path, text, options).events()
+def test_options_name_the_time_unit_and_the_encoding(tmp_path):
+    text, options = "time,user\n1000,é\n2500,b\n", ":time_unit=ms,encoding=cp1252"
+    events = read(tmp_path, text, options, "cp1252").events()
     assert [event[:2] for event in events] == [(0, "é"), (1.5, "b")]
 
 
