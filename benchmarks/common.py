@@ -2,7 +2,9 @@
 
 import multiprocessing
 import resource
+import subprocess
 import sys
+import time
 from concurrent.futures import ProcessPoolExecutor
 
 
@@ -13,6 +15,21 @@ def print_header(*cells):
 
 def print_row(*cells):
     print("|", " | ".join(map(str, cells)), "|", flush=True)
+
+
+def thousands(value):
+    return f"{value / 1e3:,.0f} k" if value else ""
+
+
+def times(ours, theirs):
+    return f"{ours / theirs:.3g}" if theirs else ""
+
+
+def command(*words):
+    """The wall seconds of one `icnsim` command, and what it printed."""
+    started = time.perf_counter()
+    printed = subprocess.check_output([sys.executable, "-m", "icnsim", *map(str, words)])
+    return time.perf_counter() - started, printed
 
 
 def workers(count=None):

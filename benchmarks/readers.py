@@ -1,29 +1,21 @@
 """How fast traces and topologies are read, and the memory that a replay takes.
 
-python benchmarks/readers.py [--requests N] [CASE ...]
-
 Each case runs in a process of its own. Times are CPU seconds of all threads.
 """
 
-import argparse
-import multiprocessing
-import resource
-import sys
 import tempfile
 import time
-from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
-from typing import Any
 
 import networkx as nx
 import numpy as np
 import polars as pl
 
 import icnsim
+from benchmarks.common import in_new_process, peak_mb, print_header, print_row
 from icnsim.textfiles.file import open_compressed
 
-NODES = 10_000
+NODES, REQUESTS = 10_000, 10_000_000
 # The file's name, and its columns in terms of those of a Zipf workload.
 TIME, CONTENT, NODE = pl.col("time").round(6), pl.col("content"), pl.col("node")
 SIZE = (CONTENT % 5000 + 1).alias("size")
@@ -44,20 +36,20 @@ TRACES = {
     "ids.txt": [CONTENT],
     "time-id-size.trace": [TIME, CONTENT, SIZE],
 }
-TOPOLOGIES: dict[str, Callable[[nx.Graph, Path], Any]] = {
+TOPOLOGIES = {
     "network.graphml": nx.write_graphml,
     "network.gml": nx.write_gml,
     "network.edges": lambda graph, path: nx.write_edgelist(graph, path, data=["delay_ms"]),
 }
 
 
-def write(path: Path, requests: int) -> None:
+def write(path):
     if path.name in TOPOLOGIES:
         TOPOLOGIES[path.name](
             nx.Graph(icnsim.load_topology(f"random:routers={NODES}").edges(data=True)), path
         )
         return
-    zipf = icnsim.load_workload(f"zipf:requests={requests},catalogue=1e6")
+    zipf = icnsim.load_workload(f"zipf:requests={REQUESTS},catalogue=1e6")
     times, contents, origins = (
         np.concatenate(c) for c in zip(*(c[:3] for c in zipf.chunks()), strict=True)
     )
@@ -73,36 +65,33 @@ def write(path: Path, requests: int) -> None:
         )
 
 
-def measure(path: Path) -> str:
+def replay(path):
     started = time.process_time()
-    if path.name in TOPOLOGIES:
-        icnsim.load_topology(path)
-        return f"{time.process_time() - started:6.2f} s for {NODES:,} nodes"
     workload = icnsim.load_workload(path, features=["genre"] if "features" in path.name else None)
     speed = workload.requests / (time.process_time() - started)
     icnsim.run("tree", workload)
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (
-        1 if sys.platform == "darwin" else 1024
-    )
-    return f"{speed / 1e6:6.2f} M rows/s {peak / 1e6:6.0f} MB {len(workload.contents):12,} contents"
+    return f"{len(workload.contents):,}", f"{speed / 1e6:.1f}", f"{peak_mb():,.0f}"
 
 
-def in_new_process(function: Callable[..., Any], *args: Any) -> Any:
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-        return pool.submit(function, *args).result()
+def read_topology(path):
+    started = time.process_time()
+    icnsim.load_topology(path)
+    return [f"{time.process_time() - started:.2f}"]
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("cases", nargs="*", help=", ".join([*TRACES, *TOPOLOGIES]))
-    parser.add_argument("--requests", type=int, default=10_000_000)
-    args = parser.parse_args()
-    in_new_process(icnsim.run, "tree", "zipf:requests=10")  # Compiling is not what is measured.
-    for name in args.cases or [*TRACES, *TOPOLOGIES]:
+def print_files(names, measure):
+    for name in names:
         with tempfile.TemporaryDirectory() as folder:
-            in_new_process(write, Path(folder) / name, args.requests)
-            print(f"{name:20}", in_new_process(measure, Path(folder) / name), flush=True)
+            in_new_process(write, Path(folder, name))
+            print_row(f"`{name}`", *in_new_process(measure, Path(folder, name)))
 
 
-if __name__ == "__main__":
-    main()
+def print_readers(_):
+    in_new_process(icnsim.run, "tree", "zipf:requests=10")  # Compiling is not what is measured.
+    print_header(
+        f"{REQUESTS:,} requests", "Contents", "Million rows per CPU s", "Peak MB, replayed"
+    )
+    print_files(TRACES, replay)
+    print()
+    print_header(f"{NODES:,} nodes", "CPU s")
+    print_files(TOPOLOGIES, read_topology)

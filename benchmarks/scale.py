@@ -1,9 +1,5 @@
-"""Time and peak memory of large runs, each in a new process.
+"""Time and peak memory of large runs, each in a new process."""
 
-python -m benchmarks.scale [CASE NUMBER]...
-"""
-
-import sys
 import time
 
 import numpy as np
@@ -39,9 +35,9 @@ def measure(topology, workload, scheme, cache_size):
     )
 
 
-if __name__ == "__main__":
+def print_scale(_):
     figures = ("Ready, s", "In all, s", "Requests per CPU s", "Peak MB", "Delay, ms")
     print_header("Topology", "Workload", "Scheme", "Cache", *figures)
-    for case in [CASES[int(number)] for number in sys.argv[1:]] or CASES:
+    for case in CASES:
         in_new_process(measure, "tree", "zipf:requests=10", *case[2:])  # Compiles, if need be.
         print_row(*(f"`{name}`" for name in case[:3]), case[3], *in_new_process(measure, *case))

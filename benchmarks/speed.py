@@ -1,23 +1,12 @@
-"""Requests per CPU second, beside Icarus and libCacheSim on the same requests.
+"""Requests per CPU second, beside Icarus and libCacheSim on the same requests."""
 
-python -m benchmarks.speed [schemes] [shapes] [interfaces] [--peers PYTHON] [--map FILE]
-
-PYTHON is an interpreter that has Icarus and libcachesim. Without it there are no ratios.
-"""
-
-import argparse
-import subprocess
-import sys
-import tempfile
-import time
 from pathlib import Path
 
-import gymnasium
 import networkx as nx
 
 import icnsim
 from benchmarks import peers
-from benchmarks.common import print_header, print_row
+from benchmarks.common import print_header, print_row, thousands, times
 from icnsim.plugins import load_plugins
 from icnsim.policies.catalogue import ADMISSION, EVICTION, SCHEMES
 
@@ -49,14 +38,6 @@ def peer_speed(python, case, peer=peers.icarus, rounds=3):
     ours = simulation(case, sequential=True).run()["hit_ratio"]
     assert abs(runs[0]["hit_ratio"] - ours) < 0.01, (runs[0], ours)
     return max(run["requests_per_cpu_s"] for run in runs)
-
-
-def thousands(value):
-    return f"{value / 1e3:,.0f} k" if value else ""
-
-
-def times(ours, theirs):
-    return f"{ours / theirs:.3g}" if theirs else ""
 
 
 def print_schemes(given):
@@ -115,60 +96,3 @@ def print_shapes(given):
         }
         theirs, ours = peer_speed(given.peers, case, peers.libcachesim), speed(case)
         print_row(f"{size:,}", thousands(theirs), thousands(ours), times(ours, theirs))
-
-
-def print_interfaces(_):
-    print_header("Whole process, once compiled", "Wall s")
-    with tempfile.TemporaryDirectory() as folder:
-        study = Path(__file__).parents[1] / "examples" / "study.toml"
-        commands = [
-            "run tree zipf:requests=1e3",
-            f"run tree {ZIPF},requests=1e7 --cache-size 1000",
-            "run tree churn:requests=1e4 --scheme deep-q",
-            "compare --out OUT --overwrite",
-            "report OUT",
-            "sweep STUDY --out NEW",
-            "inspect topology topozoo/Geant2012",
-            "balance paper",
-        ]
-        for number, command in enumerate(commands):
-            walls = []
-            for attempt in range(2):
-                paths = {
-                    "OUT": f"{folder}/out",
-                    "NEW": f"{folder}/{number}-{attempt}",
-                    "STUDY": study,
-                }
-                words = [paths.get(word, word) for word in command.split()]
-                started = time.perf_counter()
-                subprocess.run(
-                    [sys.executable, "-m", "icnsim", *words], check=True, capture_output=True
-                )
-                walls.append(time.perf_counter() - started)
-            print_row(
-                f"`icnsim {command.replace('STUDY', 'examples/study.toml')}`", f"{min(walls):.1f}"
-            )
-    print()
-    print_header("Gymnasium, on the tree", "Steps per CPU s")
-    for name, size in (("Eviction", 10), ("Eviction", 1000), ("Forwarding", 1000)):
-        env = gymnasium.make(f"icnsim.gym:icnsim/{name}-v0", **SPEED | {"cache_size": size})
-        observation, _ = env.reset(seed=0)
-        started = time.process_time()
-        for _ in range(20_000):
-            observation, *_ = env.step(observation["mask"].argmax())
-        print_row(
-            f"{name}, caches of {size:,}", thousands(20_000 / (time.process_time() - started))
-        )
-
-
-TABLES = {"schemes": print_schemes, "shapes": print_shapes, "interfaces": print_interfaces}
-
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("tables", nargs="*", default=list(TABLES))
-    parser.add_argument("--peers", metavar="PYTHON")
-    parser.add_argument("--map", metavar="FILE", help="one more topology, such as a Rocketfuel map")
-    arguments = parser.parse_args()
-    for table in arguments.tables:
-        TABLES[table](arguments)
-        print()

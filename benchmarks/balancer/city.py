@@ -2,7 +2,9 @@
 
 import numpy as np
 from matplotlib.figure import Figure
-from tables import COST_HEADINGS, arguments, cost_cells, mean, print_header, print_row, runs
+
+from benchmarks.balancer.tables import COST_HEADINGS, arguments, cost_cells, mean, runs
+from benchmarks.common import print_header, print_row
 
 PLOTTED = ("mb", "gol:eviction=random-queue", "mb:eviction=lru", "gol", "mb:eviction=least-active")
 ALL_SEEDS = (*PLOTTED, "table", "gol:eviction=random-queue,load_penalty=5")

@@ -1,8 +1,9 @@
 """GOL on the cue task: each repair undone in turn, and a plain table in place of the hierarchy."""
 
 import numpy as np
-from tables import arguments, print_header, print_row
 
+from benchmarks.balancer.tables import arguments
+from benchmarks.common import print_header, print_row
 from icnsim.gol import PAPER
 from icnsim.gol.cue import play
 

@@ -2,7 +2,9 @@
 
 import numpy as np
 from matplotlib.figure import Figure
-from tables import COST_HEADINGS, arguments, cost_cells, mean, print_header, print_row, runs
+
+from benchmarks.balancer.tables import COST_HEADINGS, arguments, cost_cells, mean, runs
+from benchmarks.common import print_header, print_row
 
 # The key, its heading, its factor and its format.
 COLUMNS = (

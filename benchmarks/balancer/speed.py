@@ -1,13 +1,8 @@
-"""CPU time and peak memory of whole runs, each in a new process, after compilation."""
+"""CPU time and peak memory of the load balancer's runs, each in a new process."""
 
-import multiprocessing
-import resource
-import sys
 import time
-from concurrent.futures import ProcessPoolExecutor
 
-from tables import print_header, print_row
-
+from benchmarks.common import in_new_process, peak_mb, print_header, print_row
 from icnsim import balancer
 
 RUNS = [
@@ -20,17 +15,13 @@ def measure(workload, name):
     balancer.run("paper:events=100", name)
     started = time.process_time()
     events = balancer.run(workload, name)["events"]
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    return events, time.process_time() - started, peak / (1e6 if sys.platform == "darwin" else 1e3)
+    cpu_s = time.process_time() - started
+    return f"{events:,}", f"{cpu_s:.1f}", f"{1e6 * cpu_s / events:.0f}", f"{peak_mb():.0f}"
 
 
-if __name__ == "__main__":
+def print_balancer(_):
+    for name in ("gol", "gol-paper"):
+        in_new_process(measure, "paper:events=100", name)  # Compiling takes memory.
     print_header("Workload", "Balancer", "Events", "CPU s", "µs per event", "Peak MB")
-    context = multiprocessing.get_context("spawn")
-    with ProcessPoolExecutor(1, context, max_tasks_per_child=1) as pool:
-        for name in ("gol", "gol-paper"):
-            pool.submit(measure, "paper:events=100", name).result()  # Compiling takes memory.
-        for workload, name in RUNS:
-            events, cpu_s, peak_mb = pool.submit(measure, workload, name).result()
-            figures = f"{events:,}", f"{cpu_s:.1f}", f"{1e6 * cpu_s / events:.0f}", f"{peak_mb:.0f}"
-            print_row(f"`{workload}`", f"`{name}`", *figures)
+    for workload, name in RUNS:
+        print_row(f"`{workload}`", f"`{name}`", *in_new_process(measure, workload, name))

@@ -26,15 +26,6 @@ def mean(results, key):
     return np.mean([result[key] for result in results])
 
 
-def print_header(*cells):
-    print_row(*cells)
-    print("|---" * len(cells) + "|")
-
-
-def print_row(*cells):
-    print("|", " | ".join(map(str, cells)), "|", flush=True)
-
-
 def cost_cells(results):
     """Mismatches, lost updates, updates at risk and imbalance."""
     return (

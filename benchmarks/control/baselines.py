@@ -1,6 +1,6 @@
 """The tile-coded agents at the settings for which there are reference returns, over 10 seeds.
 
-python benchmarks/control/baselines.py
+python -m benchmarks.control.baselines
 """
 
 import polars as pl

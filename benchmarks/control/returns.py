@@ -1,6 +1,6 @@
 """End performance of every agent over 10 seeds, and a picture of each task.
 
-python benchmarks/control/returns.py [--pictures FOLDER]
+python -m benchmarks.control.returns [--pictures FOLDER]
 """
 
 import argparse

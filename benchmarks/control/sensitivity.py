@@ -1,6 +1,6 @@
 """Runs the four sensitivity studies beside this file, prints their table and draws their curves.
 
-    python benchmarks/control/sensitivity.py FOLDER
+    python -m benchmarks.control.sensitivity FOLDER
 
 Runs that are already in the folder are not made again. The picture is FOLDER/sensitivity.png.
 """

@@ -1,4 +1,4 @@
-"""Runs other simulators, in their own interpreter, on the very requests of a simulation."""
+"""Runs other simulators, in their own interpreter, on the very job that icnsim is given."""
 
 import json
 import subprocess
@@ -48,3 +48,7 @@ def libcachesim(python, simulation):
         return _run(
             python, "time_libcachesim.py", path, simulation.network.net.nodes["capacity"].max()
         )
+
+
+def stable_baselines(python, settings):
+    return _run(python, "time_sb3.py", json.dumps(settings))

@@ -5,7 +5,7 @@ from math import sqrt
 from statistics import fmean, stdev
 from typing import NamedTuple, TypeAlias
 
-from scipy.special import stdtrit
+import scipy
 
 # A figure for each seed. A run that no seed can change has the one key None.
 BySeed: TypeAlias = Mapping[int | None, float]
@@ -24,7 +24,9 @@ def estimate(values: Iterable[float]) -> Estimate:
     count = len(sample)
     if count < 2:
         return Estimate(*sample)
-    return Estimate(fmean(sample), float(stdtrit(count - 1, 0.975)) * stdev(sample) / sqrt(count))
+    return Estimate(
+        fmean(sample), float(scipy.special.stdtrit(count - 1, 0.975)) * stdev(sample) / sqrt(count)
+    )
 
 
 def paired(values: BySeed, baseline: BySeed) -> list[tuple[float, float]]:

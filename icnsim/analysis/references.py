@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import networkx as nx
 import numpy as np
-from scipy.optimize import brentq
+import scipy  # It imports each subpackage at its first use, which keeps start-up short.
 
 from icnsim.engine.network import Network
 
@@ -82,7 +82,7 @@ def che(rates: np.ndarray, capacity: int) -> np.ndarray:
         return -np.expm1(-rates * np.exp(log_time))
 
     least = np.log(capacity / rates.sum()) - 1
-    return hits(brentq(lambda log_time: hits(log_time).sum() - capacity, least, 700, xtol=1e-6))
+    return hits(scipy.optimize.brentq(lambda t: hits(t).sum() - capacity, least, 700, xtol=1e-6))
 
 
 def che_network(network: Network, popularity: np.ndarray) -> tuple[float, float]:

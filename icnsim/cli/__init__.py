@@ -1,10 +1,10 @@
 """The command line: argument parsing and printing only."""
 
-import importlib.util
 import sys
 
 import typer
 
+from icnsim.cli import balance, compare, control, export, inspect, report, run, sweep
 from icnsim.errors import InputError, PolicyError
 
 app = typer.Typer(
@@ -14,16 +14,11 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-
-
-@app.callback()
-def _verbs() -> None:
-    pass
-
-
-for verb in ("run", "compare", "inspect", "export", "sweep", "report", "balance", "control"):
-    if importlib.util.find_spec(f"icnsim.cli.{verb}"):
-        app.command()(getattr(importlib.import_module(f"icnsim.cli.{verb}"), verb))
+for verb in (
+    *(run.run, compare.compare, inspect.inspect, export.export, sweep.sweep, report.report),
+    *(balance.balance, control.control),
+):
+    app.command()(verb)
 
 
 def main() -> None:

@@ -10,6 +10,7 @@ from icnsim.cli.output import progress_bar
 from icnsim.cli.report import Overwrite, print_results
 from icnsim.errors import InputError
 from icnsim.plugins import load_plugins
+from icnsim.study import comparing
 
 
 @with_settings
@@ -36,8 +37,6 @@ def compare(
     **settings: Any,
 ) -> None:
     """Simulate several schemes on the same requests."""
-    from icnsim.study import comparing
-
     if topology and not workload:
         raise InputError("give a workload after the topology, or neither of them")
     with progress_bar("Comparing") as progress:

@@ -2,15 +2,15 @@
 
 import shutil
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import Annotated, Any, Literal
 
 import typer
 
+from icnsim.analysis import tables
+from icnsim.analysis.results import Results
 from icnsim.cli.options import Json
 from icnsim.cli.output import print_json, show
-
-if TYPE_CHECKING:
-    from icnsim.analysis.results import Results
+from icnsim.study import reporting
 
 Overwrite = Annotated[
     bool, typer.Option("--overwrite", help="Replace other results, or edited files, in the folder.")
@@ -26,14 +26,10 @@ def report(
     json: Json = False,
 ) -> None:
     """Write report.html, with its table and figures as files beside it."""
-    from icnsim.study import reporting
-
     print_results(reporting.report(folder, figures=figures, overwrite=overwrite), json, folder)
 
 
-def print_results(results: "Results", json: bool, reported_in: Path | None = None) -> None:
-    from icnsim.analysis import tables
-
+def print_results(results: Results, json: bool, reported_in: Path | None = None) -> None:
     if json:
         print_json(_as_json(results))
         return
@@ -42,7 +38,7 @@ def print_results(results: "Results", json: bool, reported_in: Path | None = Non
         print(f"Saved {show(reported_in / 'report.html')}, with its tables and figures beside it.")
 
 
-def _as_json(results: "Results") -> dict[str, Any]:
+def _as_json(results: Results) -> dict[str, Any]:
     runs = [{"setting": run.setting, "seed": run.seed, **run.summary} for run in results.runs]
     timing = {"reused_runs": results.reused, "runs": [run.pop("timing", None) for run in runs]}
     best = _as_json(results.best) if results.best else None

@@ -2,13 +2,17 @@
 
 from typing import Any
 
+import numpy as np
+
 from icnsim.compiled import Record, compiled
 from icnsim.engine.state import State
 
 
 @compiled
 def precedes(time: float, order: int, other: Record) -> bool:
-    return (time < other.time) | ((time == other.time) & (order < other.order))
+    """Times are not negative, so they sort as their bits do, and integers compare faster."""
+    bits, others = np.float64(time).view(np.int64), np.float64(other.time).view(np.int64)
+    return bits - (order < other.order) < others
 
 
 @compiled

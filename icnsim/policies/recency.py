@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from icnsim.compiled import table
+from icnsim.compiled import prefetch, table
 from icnsim.engine.state import NONE, State
 from icnsim.policies.queues import Queued
 
@@ -19,7 +19,9 @@ class Fifo(Queued):
         self.append(self.queue(net, entry, 0), entry)
 
     def choose_victim(self, net: State, newcomer: int) -> int:
-        return self.queue(net, newcomer, 0).front
+        victim = self.queue(net, newcomer, 0).front
+        prefetch(net.entries, self.links[victim].newer)  # The next victim, most likely.
+        return victim
 
     def on_remove(self, net: State, entry: int) -> None:
         self.unlink(self.queue(net, entry, 0), entry)

@@ -62,7 +62,7 @@ def main_scheme(settings: Settings) -> dict[str, Choice]:
     return resolve(settings.scheme, {part: getattr(settings, part) for part in PARTS})
 
 
-def _router_scheme(settings: Settings, spec: str | Mapping[str, Any]) -> dict[str, Choice]:
+def router_scheme(settings: Settings, spec: str | Mapping[str, Any]) -> dict[str, Choice]:
     """A router's own scheme, or the parts in which it differs from the main one or a named one."""
     given = {"scheme": spec} if isinstance(spec, str) else dict(spec)
     for key in given.keys() - {"scheme", *PARTS}:
@@ -78,7 +78,7 @@ def assign(network: "Network", settings: Settings) -> dict[Policy, list[int]]:
     schemes = [main_scheme(settings)]
     scheme_of = [0] * len(network.names)
     for name, spec in settings.per_router.items():
-        own = _router_scheme(settings, spec)
+        own = router_scheme(settings, spec)
         if own not in schemes:
             schemes.append(own)
         scheme_of[network.node(name)] = schemes.index(own)

@@ -209,7 +209,7 @@ def _read_json(path: Path) -> dict[str, Any]:
     return value
 
 
-def load(folder: str | os.PathLike[str]) -> Results:
+def load_results(folder: str | os.PathLike[str]) -> Results:
     """The results that a sweep or a comparison has stored, finished or not."""
     stored = Folder(folder)
     return stored.results(stored.index())

@@ -9,7 +9,7 @@ import networkx as nx
 from icnsim.analysis.references import references
 from icnsim.errors import InputError
 from icnsim.names import validate
-from icnsim.policies.schemes import Choice, _router_scheme, main_scheme
+from icnsim.policies.schemes import Choice, main_scheme, router_scheme
 from icnsim.settings import Settings
 from icnsim.simulation import Simulation
 from icnsim.study.jobs import Output, hashes
@@ -76,7 +76,7 @@ def _split(params: dict[str, Any]) -> tuple[str, str, dict[str, Any]]:
 
 
 def _choices(settings: Settings) -> list[Choice]:
-    schemes = [_router_scheme(settings, spec) for spec in settings.per_router.values()]
+    schemes = [router_scheme(settings, spec) for spec in settings.per_router.values()]
     return [choice for parts in (main_scheme(settings), *schemes) for choice in parts.values()]
 
 

@@ -3,7 +3,7 @@
 import os
 
 from icnsim.analysis.results import Results
-from icnsim.study.folder import Folder, load
+from icnsim.study.folder import Folder, load_results
 
 
 def report(
@@ -12,6 +12,6 @@ def report(
     """Write `report.html`, two CSV tables, and the figures as `png`, `svg` or `pdf` files."""
     from icnsim.analysis.report import report_files  # Matplotlib takes half a second to import.
 
-    results = load(folder)
+    results = load_results(folder)
     Folder(folder, overwrite).publish(report_files(results, figures))
     return results

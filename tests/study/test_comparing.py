@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 
 import icnsim
-from icnsim.study import comparing, load
+from icnsim.study import comparing, load_results
 
 ZIPF = "zipf:requests=4000,catalogue=300"
 
@@ -100,12 +100,12 @@ def test_out_is_replaced_only_when_asked(tmp_path, cli):
     assert cli(*words, "--scheme", "lru")[0] == 0
     assert (tmp_path / "over-time.png").read_bytes().startswith(b"\x89PNG")
     status, _, errors = cli(*words, "--scheme", "lcd")
-    assert (status, load(tmp_path).runs[0].setting) == (2, {"scheme": "lru"})
+    assert (status, load_results(tmp_path).runs[0].setting) == (2, {"scheme": "lru"})
     assert "--overwrite" in errors
     with pytest.raises(icnsim.InputError, match="holds other results"):
         icnsim.sweep({"fixed": {"topology": "path", "workload": ZIPF}}, tmp_path)
     assert cli(*words, "--scheme", "lcd", "--overwrite")[0] == 0
-    assert load(tmp_path).runs[0].setting == {"scheme": "lcd"}
+    assert load_results(tmp_path).runs[0].setting == {"scheme": "lcd"}
 
 
 @pytest.mark.parametrize(

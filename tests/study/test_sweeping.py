@@ -8,7 +8,7 @@ import polars as pl
 import pytest
 
 import icnsim
-from icnsim.study import load, report
+from icnsim.study import load_results, report
 from tests.study import toy
 
 
@@ -26,7 +26,7 @@ WHOLE = [(x, seed, 10.0 * x + seed) for x in (1, 2, 3) for seed in (0, 1)]
 def test_every_setting_runs_on_every_seed(tmp_path, inline):
     seen = []
     results = icnsim.sweep(study(), tmp_path, progress=lambda *counts: seen.append(counts))
-    assert scores(results) == scores(load(tmp_path)) == WHOLE
+    assert scores(results) == scores(load_results(tmp_path)) == WHOLE
     assert seen == [(done, 6) for done in range(7)]
     assert results.runs[0].tables["timeline"]["score"].to_list() == [0, 10]
 
@@ -88,7 +88,7 @@ def test_a_failed_write_costs_one_run_and_leaves_no_trace(tmp_path, inline, fail
 def test_a_damaged_run_is_set_aside_and_made_again(tmp_path, inline, name):
     icnsim.sweep(study(), tmp_path)
     next(tmp_path.glob(f"runs/*/{name}")).write_text("{")
-    assert name in load(tmp_path).failures[0].error
+    assert name in load_results(tmp_path).failures[0].error
     results = icnsim.sweep(study(), tmp_path)
     assert (scores(results), results.reused) == (WHOLE, 5)
     assert next(tmp_path.glob(f"runs/*.damaged-*/{name}")).read_text() == "{"
@@ -98,7 +98,7 @@ def test_the_best_setting_is_judged_on_seeds_that_did_not_choose_it(tmp_path, in
     noisy = study(fixed={"noise": 1000}, grid={"x": list(range(20))}, best={"seeds": 3})
     results = icnsim.sweep(noisy, tmp_path)
     winner = results.table.sort("score").row(-1, named=True)
-    judged = load(tmp_path).best
+    judged = load_results(tmp_path).best
     assert judged.table["x"].to_list() == [0, winner["x"]]
     assert {run.seed for run in judged.runs} == {2, 3, 4}
     assert judged.table["score"][1] < winner["score"]
@@ -167,4 +167,4 @@ def test_a_folder_of_format_1_opens_and_a_later_format_is_refused(tmp_path):
     index = folder / "study.json"
     index.write_text(index.read_text().replace('"format": 1', '"format": 2'))
     with pytest.raises(icnsim.InputError, match="the format is 2, and this icnsim reads format 1"):
-        load(folder)
+        load_results(folder)

@@ -14,7 +14,7 @@ import pytest
 
 import icnsim
 from icnsim.engine.policy import CompiledEviction
-from icnsim.study import load
+from icnsim.study import load_results
 from tests.study import toy
 
 ENV = os.environ | {"PYTHONPATH": str(Path(__file__).parents[2])}
@@ -90,12 +90,12 @@ def test_a_stopped_sweep_leaves_no_worker_and_is_completed_later(tmp_path, inlin
         "icnsim.sweep(troubled(pathlib.Path.cwd()), '.', workers=1)"
     )
     with psutil.Popen([sys.executable, "-c", script], cwd=tmp_path, env=ENV) as sweep:
-        wait_for(lambda: (tmp_path / "hanging").exists() and load(tmp_path).runs)
+        wait_for(lambda: (tmp_path / "hanging").exists() and load_results(tmp_path).runs)
         (worker,) = sweep.children()
         sweep.send_signal(stop)
         sweep.wait(30)
     wait_for(lambda: has_ended(worker))
-    assert [failure.error for failure in load(tmp_path).failures] == ["not run yet"] * 2
+    assert [failure.error for failure in load_results(tmp_path).failures] == ["not run yet"] * 2
     half_written = tmp_path / ".partial" / f"{sweep.pid}-0"
     half_written.mkdir()
     (tmp_path / "trouble").unlink()
@@ -147,7 +147,7 @@ def test_serial_parallel_and_dask_agree_with_a_users_policy(tmp_path, scheduler)
         client.wait_for_workers(2, timeout=120)
     assert sweep("dask", "--scheduler", scheduler) == serial
     for one, other in zip(
-        load(tmp_path / "serial").runs, load(tmp_path / "dask").runs, strict=True
+        load_results(tmp_path / "serial").runs, load_results(tmp_path / "dask").runs, strict=True
     ):
         assert all(table.equals(other.tables[name]) for name, table in one.tables.items())
 

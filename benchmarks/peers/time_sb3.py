@@ -1,6 +1,6 @@
-"""Times Stable-Baselines3's DQN on the pendulum. `speed.py` runs this in the peer's interpreter.
+"""Times Stable-Baselines3's DQN on the pendulum. Its argument is a JSON object of settings.
 
-Each line of input is a JSON object of settings, and is answered with the steps per CPU second.
+Run by an interpreter that has Stable-Baselines3. It prints the steps per CPU second.
 """
 
 import json
@@ -47,7 +47,7 @@ class Pendulum(gymnasium.Env):
         return observation, reward, False, self.steps == STEPS, {}
 
 
-def steps_per_cpu_s(widths, batch, updates_per_step, epsilon, episodes):
+def steps_per_cpu_s(widths, batch, updates_per_step, epsilon, episodes=30):
     model = DQN(
         "MlpPolicy",
         Pendulum(),
@@ -68,5 +68,4 @@ def steps_per_cpu_s(widths, batch, updates_per_step, epsilon, episodes):
 
 
 torch.set_num_threads(1)  # More cost CPU time on networks this small.
-for line in sys.stdin:
-    print(steps_per_cpu_s(**json.loads(line)), flush=True)
+print(steps_per_cpu_s(**json.loads(sys.argv[1])))

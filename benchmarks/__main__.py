@@ -1,0 +1,38 @@
+"""Times every feature, and prints the tables of docs/performance.md. Use an idle machine."""
+
+import argparse
+
+from benchmarks.balancer.speed import print_balancer
+from benchmarks.control.speed import print_control
+from benchmarks.interfaces import print_commands, print_gymnasium
+from benchmarks.readers import print_readers
+from benchmarks.scale import print_scale
+from benchmarks.speed import print_schemes, print_shapes
+from benchmarks.sweeps import print_sweeps
+
+TABLES = {
+    "schemes": print_schemes,
+    "shapes": print_shapes,
+    "scale": print_scale,
+    "commands": print_commands,
+    "gymnasium": print_gymnasium,
+    "sweeps": print_sweeps,
+    "readers": print_readers,
+    "balancer": print_balancer,
+    "control": print_control,
+}
+
+parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
+parser.add_argument("tables", nargs="*", help=f"some of: {', '.join(TABLES)}")
+parser.add_argument(
+    "--peers",
+    metavar="PYTHON",
+    help="an interpreter with Icarus, libcachesim and Stable-Baselines3, for the ratios",
+)
+parser.add_argument("--map", metavar="FILE", help="one more topology, such as a Rocketfuel map")
+given = parser.parse_args()
+if unknown := set(given.tables) - set(TABLES):
+    parser.error(f"no table {min(unknown)!r}")
+for table in given.tables or TABLES:
+    TABLES[table](given)
+    print()
