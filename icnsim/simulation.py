@@ -17,7 +17,7 @@ from icnsim.compiled.jit import Stopwatch
 from icnsim.engine.drivers import Burst, Driver, Process, Processes
 from icnsim.engine.network import Network
 from icnsim.engine.view import Router
-from icnsim.errors import InputError
+from icnsim.errors import InputError, PolicyError
 from icnsim.names import validate
 from icnsim.policies.schemes import assign, main_scheme
 from icnsim.settings import Outage, Settings
@@ -162,6 +162,10 @@ class Simulation:
         return frozenset(self.network.node(name) for name in (node, peer) if name is not None)
 
     def _count_outage(self, node: Hashable, peer: Hashable | None, change: int) -> None:
+        if self._driver.routing:
+            raise PolicyError(
+                "fail and recover are for SimPy processes, not for a router's decision"
+            )
         subject = self._subject(node, peer)
         self._outages[subject] = max(self._outages[subject] + change, 0)
         up = self._outages[subject] == 0

@@ -56,6 +56,17 @@ def test_a_part_can_be_replaced_by_a_process():
     assert result["mean_delay_ms"] == pytest.approx(26)
 
 
+@pytest.mark.parametrize("engine", ["burst", "processes"])
+def test_a_link_cannot_fail_in_the_middle_of_a_decision(engine):
+    class Saboteur(icnsim.Admission):
+        def admit(self, content, journey):
+            sim.fail(0, 1)
+
+    sim = icnsim.Simulation("thesis", SMALL, admission=Saboteur, engine=engine)
+    with pytest.raises(icnsim.PolicyError, match="SimPy processes"):
+        sim.run()
+
+
 def test_a_seed_fixes_the_result_and_zero_is_a_seed():
     first, again, other = (icnsim.run("thesis", SMALL, scheme="mec", seed=s) for s in (0, 0, 1))
     assert figures(first) == figures(again) != figures(other)

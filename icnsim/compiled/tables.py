@@ -2,7 +2,7 @@
 
 Compiled code sees such an object as one address, so passing it costs nothing, however many
 tables it has. At that address lies a row of 8-byte words: each number, and each table's address
-and shape. Python may replace a table whenever no compiled function holds one of its rows.
+and shape. Python may replace a table only while no compiled function is running.
 """
 
 import inspect
@@ -82,7 +82,10 @@ class Table(Field):
         self.words(owner)[:] = array.ctypes.data, *array.shape
 
     def load(self, context: Any, builder: Any, word: Any) -> Any:
-        address, *shape = (builder.load(builder.gep(word, [WORD(i)])) for i in range(self.width))
+        words = [builder.load(builder.gep(word, [WORD(i)])) for i in range(self.width)]
+        for loaded in words:  # Or LLVM would read them again after every store.
+            loaded.set_metadata("invariant.load", builder.module.add_metadata([]))
+        address, *shape = words
         strides = [WORD(self.dtype.itemsize)]
         for length in reversed(shape[1:]):
             strides.insert(0, builder.mul(strides[0], length))

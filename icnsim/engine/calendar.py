@@ -1,4 +1,8 @@
-"""Packets, and the binary heap that orders them by time and then by when they were sent."""
+"""Packets, and the calendar that orders them by time and then by when they were sent.
+
+Usually few packets are in flight, and a short sorted list is quicker than a heap. Timers, and the
+packets for which the list has no room, go to a binary heap.
+"""
 
 from typing import Any
 
@@ -6,6 +10,8 @@ import numpy as np
 
 from icnsim.compiled import Record, compiled
 from icnsim.engine.state import State
+
+MOST_LISTED = 16
 
 
 @compiled
@@ -43,15 +49,56 @@ def pop(heap: Any, size: int) -> int:
 
 @compiled
 def schedule(net: State, packet: int, time: float) -> None:
-    push(net.calendar, net.scheduled, time, net.order, packet)
-    net.scheduled += 1
+    if net.listed == MOST_LISTED:
+        schedule_in_heap(net, packet, time)
+        return
+    events, hole = net.short_list, net.listed
+    while hole > 0 and events[hole - 1].time <= time:
+        events[hole] = events[hole - 1]
+        hole -= 1
+    event = events[hole]
+    event.time, event.order, event.item = time, net.order, packet
+    net.listed += 1
     net.order += 1
 
 
 @compiled
+def schedule_in_heap(net: State, packet: int, time: float) -> None:
+    push(net.heap, net.heaped, time, net.order, packet)
+    net.heaped += 1
+    net.order += 1
+
+
+@compiled
+def is_next_listed(net: State) -> bool:
+    if net.heaped == 0 or net.listed == 0:
+        return net.listed > 0
+    earliest = net.short_list[net.listed - 1]
+    return precedes(earliest.time, earliest.order, net.heap[0])
+
+
+@compiled
+def next_event(net: State) -> Record:
+    """The earliest, in a calendar that is not empty."""
+    return net.short_list[net.listed - 1] if is_next_listed(net) else net.heap[0]
+
+
+@compiled
+def next_time(net: State) -> float:
+    return next_event(net).time if net.listed + net.heaped else np.inf
+
+
+def next_order(net: State) -> int:
+    return next_event(net).order
+
+
+@compiled
 def take_next(net: State) -> int:
-    net.scheduled -= 1
-    return pop(net.calendar, net.scheduled + 1)
+    if is_next_listed(net):
+        net.listed -= 1
+        return net.short_list[net.listed].item
+    net.heaped -= 1
+    return pop(net.heap, net.heaped + 1)
 
 
 @compiled
@@ -71,4 +118,4 @@ def set_timer(net: State, kind: int, node: int, subject: int, request: int, time
     packet = new_packet(net)
     timer = net.packets[packet]
     timer.kind, timer.node, timer.face, timer.request = kind, node, subject, request
-    schedule(net, packet, time)
+    schedule_in_heap(net, packet, time)

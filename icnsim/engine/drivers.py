@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 import simpy
 
 from icnsim.compiled import native
-from icnsim.engine.calendar import take_next
+from icnsim.engine.calendar import next_order, next_time, take_next
 from icnsim.engine.clock import PACKETS, REQUESTS
 from icnsim.engine.loop import burst, handle, is_finished, issue, next_request_time
 from icnsim.engine.state import ADVERT, FRESHNESS_TIMER, PACKET_KINDS
@@ -25,6 +25,7 @@ class Driver:
         self.network, self.env, self.net = network, network.env, network.net
         self.is_finished = native(is_finished)
         self.done = self.env.event()
+        self.routing = False  # Compiled code is running, or is paused in a Python policy.
 
     def collect(self) -> None:
         """Take charge of the packets that routers have just sent."""
@@ -43,7 +44,9 @@ class Burst(Driver):
         yield env.at(env.now, PACKETS)
         while not self.is_finished(net):
             self.network.make_room()
+            self.routing = True
             resume_s = self.burst(net, env.peek())
+            self.routing = False
             if resume_s == inf:
                 raise RuntimeError("requests are waiting, but no packet is on its way")
             yield env.at(resume_s, PACKETS)
@@ -73,6 +76,7 @@ class Processes(Driver):
         super().__init__(network)
         self.issue, self.handle = native(issue), native(handle)
         self.take_next, self.next_request_time = native(take_next), native(next_request_time)
+        self.next_time, self.next_order = native(next_time), native(next_order)
         env, nodes = self.env, range(len(self.net.nodes))
         self.inboxes = [simpy.Store(env) for _ in nodes]
         self.outboxes = [simpy.Store(env) for _ in self.net.faces]
@@ -122,14 +126,15 @@ class Processes(Driver):
 
     def step(self, row: int) -> None:
         self.network.make_room()
+        self.routing = True
         self.handle(self.net, row, self.env.now)
+        self.routing = False
         self.collect()
 
     def collect(self) -> None:
         net = self.net
-        while net.scheduled:
-            due_s, order, _ = net.calendar.item(0)
-            row = self.take_next(net)
+        while (due_s := self.next_time(net)) < inf:
+            order, row = self.next_order(net), self.take_next(net)
             header = net.packets[row]
             kind, node = int(header["kind"]), int(header["node"])
             if kind <= ADVERT:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from icnsim.compiled import compiled, tell
-from icnsim.engine.calendar import free_packet, new_packet, take_next
+from icnsim.engine.calendar import free_packet, new_packet, next_time, take_next
 from icnsim.engine.entries import expect, expect_interest
 from icnsim.engine.interface import drop, is_lost
 from icnsim.engine.metrics import trace, window_of
@@ -111,7 +111,7 @@ def burst(net: State, until: float) -> float:
         if is_cramped(net) or net.issued == net.pause_at or is_finished(net):
             break
         request_time = next_request_time(net)
-        packet_time = net.calendar[0].time if net.scheduled else np.inf
+        packet_time = next_time(net)
         now = min(request_time, packet_time)
         if now >= until:
             return until

@@ -189,7 +189,9 @@ class Network:
             self._grow("entry", len(net.entries), max(2 * len(net.entries), 4 * ENTRY_RESERVE))
             net.resize("measured entry", len(net.entries) * net.measures)
             net.resize("fresh entry", len(net.entries) * (net.ttl > 0))
-            net.buckets = np.full(4 * len(net.entries), NONE, np.int32)
+            # Collisions cost more than room does, until the processor's cache is full.
+            buckets = max(4 * len(net.entries), min(16 * len(net.entries), 2**20))
+            net.buckets = np.full(buckets, NONE, np.int32)
             native(rehash)(net)
             arrays = [getattr(t, f.name) for t in self.tables for f in t.tables_per("entry")]
             net.entry_tables = [

@@ -160,8 +160,10 @@ class State(Tables):
     custodians = table(np.int32)  # Per content, or a single one for all.
     frontier = table(EVENT)  # Room for Dijkstra's queue.
 
-    calendar = table(EVENT, per="packet")
-    scheduled = number(int)
+    short_list = table(EVENT, per="packet")  # Latest first.
+    listed = number(int)
+    heap = table(EVENT, per="packet")
+    heaped = number(int)
     order = number(int)
     packets = table(PACKET, per="packet")
     spare_packets = table(np.int32, per="packet")
