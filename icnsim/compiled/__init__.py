@@ -1,7 +1,7 @@
 """Everything that touches Numba: options, cache, objects made of arrays, and calls by address."""
 
 from icnsim.compiled.calls import ask, ask_python, tell, tell_python
-from icnsim.compiled.jit import address_of, compiled, native
+from icnsim.compiled.jit import address_of, compiled, native, summing
 from icnsim.compiled.rows import prefetch, prefetch_at
 from icnsim.compiled.tables import Record, Tables, number, part, record, table
 
@@ -18,6 +18,7 @@ __all__ = [
     "prefetch",
     "prefetch_at",
     "record",
+    "summing",
     "table",
     "tell",
     "tell_python",

@@ -44,14 +44,19 @@ class _Inner(CPUDispatcher):
 
 
 @cache
-def _inner(function: Callable[..., Any]) -> Any:
+def _inner(function: Callable[..., Any], *fastmath: str) -> Any:
     options = {**OPTIONS, "forceinline": True, "no_cpython_wrapper": True}
-    return _Inner(function, targetoptions=options)
+    return _Inner(function, targetoptions=options | {"fastmath": set(fastmath)})
 
 
 def compiled(function: Function) -> Function:
     """Mark a function that compiled code calls. Python reaches it through `native`."""
     return _inner(function)
+
+
+def summing(function: Function) -> Function:
+    """As `compiled`, but floats may be added in any order, which lets a sum use vectors."""
+    return _inner(function, "reassoc")
 
 
 def native(function: Function, owner: type | None = None) -> Function:

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from icnsim.compiled import Record, compiled
+from icnsim.compiled import Record, compiled, prefetch
 from icnsim.engine.state import State
 
 MOST_LISTED = 16
@@ -38,6 +38,9 @@ def pop(heap: Any, size: int) -> int:
     item, last = heap[0].item, heap[size - 1]
     hole, child = 0, 1
     while child < size - 1:
+        prefetch(heap, 4 * child + 3)  # A large heap waits for memory at each level.
+        prefetch(heap, 4 * child + 7)
+        prefetch(heap, 4 * child + 10)
         child += precedes(heap[child + 1].time, heap[child + 1].order, heap[child])
         if not precedes(heap[child].time, heap[child].order, last):
             break
@@ -98,7 +101,9 @@ def take_next(net: State) -> int:
         net.listed -= 1
         return net.short_list[net.listed].item
     net.heaped -= 1
-    return pop(net.heap, net.heaped + 1)
+    packet = pop(net.heap, net.heaped + 1)
+    prefetch(net.packets, net.heap[0].item)
+    return packet
 
 
 @compiled

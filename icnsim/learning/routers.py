@@ -2,7 +2,8 @@
 
 Output 0 corrects a prior log demand, under a Poisson loss. Output 1 + i corrects the shortest
 path's Q for interface i, under a Huber loss. A router's parameters are one flat vector, each
-layer's bias and then its kernel, which is how the packet loop reads them.
+layer's bias and then its kernel, which is how the packet loop reads them. The last kernel is
+transposed, so that a router with few interfaces reads little of it.
 """
 
 import time
@@ -52,7 +53,13 @@ def _network(shape: Shape) -> Mlp:
 
 
 def _init(shape: Shape, key: jax.Array) -> Any:
-    return _network(shape).init(key, jnp.zeros(shape.widths[0], jnp.float32))
+    return _transpose_last(_network(shape).init(key, jnp.zeros(shape.widths[0], jnp.float32)))
+
+
+def _transpose_last(variables: Any) -> Any:
+    layers = variables["params"]
+    last = max(layers)
+    return {"params": layers | {last: layers[last] | {"kernel": layers[last]["kernel"].T}}}
 
 
 def predict(shape: Shape, params: Any, signals: Any, labels: Any) -> jax.Array:
@@ -60,7 +67,7 @@ def predict(shape: Shape, params: Any, signals: Any, labels: Any) -> jax.Array:
     unravel = ravel_pytree(_init(shape, jax.random.key(0)))[1]
     hot = (labels[..., None] == jnp.arange(shape.labels)).any(-2)
     inputs = jnp.concatenate([signals, hot.astype(jnp.float32)], -1)
-    return jnp.asarray(_network(shape).apply(unravel(params), inputs))
+    return jnp.asarray(_network(shape).apply(_transpose_last(unravel(params)), inputs))
 
 
 def _loss(shape: Shape, params: jax.Array, _: jax.Array, batch: Batch) -> jax.Array:

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from icnsim.compiled import Record, Tables, compiled, number, part, record, table
+from icnsim.compiled import Record, Tables, compiled, number, part, record, summing, table
 from icnsim.engine.entries import hold, release
 from icnsim.engine.routes import custodian_of, route
 from icnsim.engine.state import State
@@ -77,10 +77,7 @@ class QNetworks(Tables):
                 add(values, max(below[source], np.float32(0)), own, 1 + source)
         own, width = own[(1 + widths[-3]) * width :], widths[-1]
         for output in range(outputs):
-            total = own[output]
-            for source in range(len(values)):
-                total += max(values[source], np.float32(0)) * own[(1 + source) * width + output]
-            self.outputs[output] = total
+            self.outputs[output] = own[output] + weigh(values, own[width + output * len(values) :])
 
     def q_unit(self, net: State, entry: int) -> float:
         """Q outputs are in units of the router's round trip to the content's custodian."""
@@ -132,3 +129,12 @@ def add(values: np.ndarray, factor: Any, rows: np.ndarray, row: int) -> None:
     own = rows[row * len(values) :]
     for unit in range(len(values)):
         values[unit] += factor * own[unit]
+
+
+@summing
+def weigh(values: np.ndarray, weights: np.ndarray) -> Any:
+    """The weighted sum of the values after ReLU."""
+    total = np.float32(0)
+    for unit in range(len(values)):
+        total += max(values[unit], np.float32(0)) * weights[unit]
+    return total

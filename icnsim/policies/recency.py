@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from icnsim.compiled import prefetch, table
+from icnsim.engine.entries import expect
 from icnsim.engine.state import NONE, State
 from icnsim.policies.queues import Queued
 
@@ -20,7 +21,11 @@ class Fifo(Queued):
 
     def choose_victim(self, net: State, newcomer: int) -> int:
         victim = self.queue(net, newcomer, 0).front
-        prefetch(net.entries, self.links[victim].newer)  # The next victim, most likely.
+        coming = self.links[victim].newer
+        if coming != NONE:  # Start to load what the next two evictions will need.
+            expect(net, net.entries[coming].node, net.entries[coming].content)
+            prefetch(net.entries, self.links[coming].newer)
+            prefetch(self.links, self.links[coming].newer)
         return victim
 
     def on_remove(self, net: State, entry: int) -> None:
