@@ -97,12 +97,13 @@ class Lhd(Random):
         self.tags[slot] = self.tags[self.discard(net, entry)]
 
     def choose_victim(self, net: State, newcomer: int) -> int:
-        """The sample is the last content stored and a run of slots, whose order is by chance."""
+        """The sample is the last content stored, and slots from a random start and stride."""
         node = net.entries[newcomer].node
         router, own = net.nodes[node], self.routers[node]
         densities, horizon = self.densities[own.model], HORIZON * router.residents
         tags = self.tags[router.first_slot : router.first_slot + router.residents]
         slot, after, least = len(tags) - 1, int(random(net) * len(tags)), 2**62
+        stride = 1 + int(random(net) * (len(tags) - 1)) * (len(tags) > self.samples)
         for _ in range(min(self.samples, len(tags)) + 1):
             tag = tags[np.uint64(slot)]
             age = own.clock - tag.used
@@ -110,7 +111,7 @@ class Lhd(Random):
             # Floats sort as their bits do, so one minimum finds the slot too, with no branch.
             bits = np.float32(density + np.float32(tag.explorer)).view(np.int32) * (age <= horizon)
             least = min(least, int(bits) << 31 | slot)
-            slot, after = after, after + 1 if after + 1 < len(tags) else 0
+            slot, after = after, after + stride - len(tags) * (after + stride >= len(tags))
         return self.residents[router.first_slot + (least & 2**31 - 1)]
 
     def fit(self, model: int) -> None:
