@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from icnsim.cli.inspect import Features, Format, Seed
+from icnsim.cli.inspect import Features, Format, Overwrite, Seed
 from icnsim.cli.output import show
 from icnsim.workload import load_workload, write_workload
 
@@ -18,7 +18,7 @@ def export(
     features: Features = None,
     format: Format = None,
     seed: Seed = 0,
-    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace the file.")] = False,
+    overwrite: Overwrite = False,
 ) -> None:
     """Write a workload as CSV."""
     loaded = load_workload(workload, seed=seed, features=features, format=format)

@@ -16,6 +16,7 @@ MOST_SKETCHED = 150  # Nodes and links. More are a blur of dots.
 Features = Annotated[str | None, typer.Option(help="Columns that describe a content: A,B.")]
 Format = Annotated[str | None, typer.Option(help="The file's format (default: from its name).")]
 Seed = Annotated[int, typer.Option(help="Of a generated workload.")]
+Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace the file, if it exists.")]
 
 
 def inspect(
@@ -27,6 +28,7 @@ def inspect(
     draw: Annotated[
         Path | None, typer.Option(help="Save a drawing of the topology: .png, .svg or .pdf.")
     ] = None,
+    overwrite: Overwrite = False,
     json: Json = False,
 ) -> None:
     """Show what is understood of a topology or a workload."""
@@ -35,6 +37,8 @@ def inspect(
     if kind == "topology":
         if features:
             raise InputError("--features is for a workload")
+        if draw and draw.exists() and not overwrite:
+            raise InputError(f"{draw}: it exists already: choose another name, or give --overwrite")
         graph = load_topology(source, format=format)
         summary = inspection.describe_topology(graph)
         if draw:

@@ -117,7 +117,7 @@ class File:
         except UnicodeError:
             raise self.error(
                 f"this is not {self.encoding} text: save it as UTF-8, or name its encoding"
-                " (FILE:encoding=utf-16, FILE:encoding=cp1252) or its binary format"
+                " (FILE:encoding=utf-16, FILE:encoding=cp1252) or, if it is binary, its --format"
             ) from None
 
     def lines(self, comments: bool = False) -> Iterator[Line]:

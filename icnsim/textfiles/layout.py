@@ -2,6 +2,7 @@
 
 import csv
 import re
+import statistics
 import unicodedata
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -48,8 +49,25 @@ def is_number(text: str) -> bool:
     return NUMBER.fullmatch(text) is not None
 
 
-def separator_of(text: str) -> str:
-    """That of a row with no header to go by. Beside tabs or semicolons, commas are decimal."""
+def separator_of(lines: Sequence[Line]) -> str:
+    """That of most rows, with no header to go by. Titles may fill the upper half of `lines`."""
+    rows = [line.text for line in lines[len(lines) // 2 :]]
+    separator = statistics.mode(map(_row_separator, reversed(rows)))
+    return "\t" if separator == SPACE and _tabs_part_names(lines, rows) else separator
+
+
+def _tabs_part_names(lines: Sequence[Line], rows: list[str]) -> bool:
+    """Tabs alone separate if all rows have as many, and spaces stand in names like `New York`."""
+    tabs = rows[-1].count("\t")
+    if not tabs or any(row.count("\t") != tabs or re.search(r"\d \d", row) for row in rows):
+        return False
+    texts = [line.text for line in lines if line.text.count("\t") == tabs]
+    ragged = len({len(text.split()) for text in texts}) > 1
+    return (tabs > 1 or ragged) and any(re.search(r"[^\W\d] \w", text) for text in texts)
+
+
+def _row_separator(text: str) -> str:
+    """Beside tabs or semicolons, commas are decimal."""
     text = re.sub(r'"[^"]*"', "", text).rstrip()
     if ";" in text:
         return ";"
@@ -137,13 +155,15 @@ def _column_names(file: File, names: list[str], line: int) -> tuple[str, ...]:
 def bare(text: str, brackets: bool) -> str:
     """Text that has no header, without `# remarks` after its rows, and perhaps without brackets."""
     text = re.sub(r"(?<=[ \t])# .*", "", text) if "#" in text else text
+    if brackets and "]" in text:  # `[245, 623] 2` has no comma before its last field.
+        text = re.sub(r"(,[^,\]\n]*)\][ \t]*(?=\d)", r"\1,", text)
     return text.translate(BRACKETS) if brackets else text
 
 
 def without_header(file: File, separator: str | None = None, brackets: bool = False) -> Layout:
     """Columns are called `column 1` and so on. Lines of words above the rows are titles."""
     lines = [Line(number, bare(text, brackets)) for number, text in head(file)]
-    separator = separator or separator_of(lines[len(lines) // 2].text)
+    separator = separator or separator_of(lines)
     rows = [fields(line.text, separator) for line in lines]
     middle = min(len(rows) // 2, MOST_TITLES)
     body = [row for row in rows[middle:] if row and row != ["*"]]
@@ -159,12 +179,16 @@ def _is_title(row: list[str], body: list[list[str]]) -> bool:
     if not re.match(r"\W*[^\W\d]", " ".join(row)):
         return False
     widths = {len(each) for each in body}
+    if widths == {len(row)} == {1}:
+        return all(is_number(each[0]) for each in body)
+    recurring = set(row) & {field for each in body for field in each}
     numeric = [
         at for at in range(min(widths)) if 2 * sum(is_number(r[at]) for r in body) > len(body)
     ]
     if 0 in numeric:
-        return len(row) not in widths or 2 * sum(map(is_number, row)) < len(row)
-    if set(row) & {field for each in body for field in each}:
+        words = 2 * sum(map(is_number, row)) < len(row)
+        return len(row) not in widths or (words and all(map(is_number, recurring)))
+    if recurring:
         return False
     return len(row) not in widths or (
         bool(numeric) and not any(NUMBER.match(row[at]) for at in numeric)

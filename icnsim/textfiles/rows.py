@@ -12,7 +12,7 @@ from icnsim.textfiles.file import CELL_ERROR, shorten
 THOUSANDS = r"^[-+]?[1-9]\d{0,2}(%s\d{3})+$"
 FORMULA = "[-+=@]"
 EXPONENT = r"^-?\d(\.\d+)?[eE]\+\d+$"
-MARKED = rf"^-?\d+\.0+$|^'{FORMULA}|{EXPONENT}|^{CELL_ERROR}$"
+MARKED = rf"^-?\d+\.0*$|^'{FORMULA}|{EXPONENT}|^{CELL_ERROR}$"
 DATES = ("%Y-%m-%d %H:%M:%S%.f", "%Y-%m-%d %H:%M", "%Y-%m-%d")
 ZONE = r":\d\d(\.\d+)? ?(Z|UTC|[-+]\d\d(:?\d\d)?)$"
 
@@ -27,7 +27,7 @@ def plain_ids(ids: pl.Series) -> pl.Series:
     """Without the marks of how they were saved: `7.0` is `7`, and `1e+05` is `100000`."""
     if not ids.str.contains(MARKED).any():
         return ids
-    ids = ids.str.replace(rf"^(-?(?:0|[1-9]\d*))\.0+$|^'({FORMULA})", "${1}${2}")
+    ids = ids.str.replace(rf"^(-?(?:0|[1-9]\d*))\.0*$|^'({FORMULA})", "${1}${2}")
     value = ids.cast(pl.Float64, strict=False)
     # From twelve digits on, a spreadsheet writes an exponent and drops digits. NumPy writes 19.
     exact = (

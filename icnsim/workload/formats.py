@@ -57,12 +57,16 @@ def open_items(file: File, options: TraceOptions) -> Table:
 
 
 def _reader_for(file: File, options: TraceOptions) -> Reader:
-    """The name decides, except that a header always makes a table."""
+    """The name decides, but a header makes a table. In an event list, it has to say `content`."""
     if "oraclegeneral" in file.name:
         return FORMATS["oracleGeneral"]
     if file.suffix in PARQUET:
         return _parquet
+    if file.suffix == ".trace" and _counts_up_in_int32(file):
+        return FORMATS["int32-big-endian"]
     header = find_header(file, options.header_score)
+    if header and "event_list" in file.name and "content" not in map(column_key, header.columns):
+        header = None
     if header and len(header.columns) == 1:
         return _id_per_line
     if header or options.content:
@@ -80,6 +84,15 @@ def _reader_for(file: File, options: TraceOptions) -> Reader:
     raise file.error(f"its name does not tell its format: give --format ({', '.join(FORMATS)})")
 
 
+def _counts_up_in_int32(file: File) -> bool:
+    """The web traces of cache2k number their ids from 0 as they first appear."""
+    with file.binary() as stream:
+        data = stream.read(256)
+    ids = np.frombuffer(data, ">i4", len(data) // 4).tolist()
+    could_be_int64 = not any(ids[::2])
+    return not could_be_int64 and list(dict.fromkeys(ids)) == list(range(len(set(ids))))
+
+
 def _text_table(file: File, layout: Layout) -> Table:
     return Table(str(file.path), list(layout.columns), read_rows(file, layout), layout.notes)
 
@@ -89,7 +102,7 @@ def _csv(file: File, options: TraceOptions) -> Table:
     if layout is None and (options.content or "").isdigit():
         layout = without_header(file)
     if layout is None:
-        top = max((fields(line.text, separator_of(line.text)) for line in head(file)), key=len)
+        top = max((fields(line.text, separator_of([line])) for line in head(file)), key=len)
         raise InputError(no_content(str(file.path), top))
     return _text_table(file, layout)
 
@@ -125,14 +138,23 @@ def _event_list(file: File, options: TraceOptions) -> Table:
     layout = without_header(file, brackets=True)
     if len(layout.columns) < 2:
         raise file.error("expected a content's feature numbers, then a router", layout.line + 1)
-    for title in layout.titles[-1:]:
-        roles = [KNOWN.get(column_key(name)) for name in fields(title.text, layout.separator)]
-        if len(roles) == len(layout.columns) and {"node", "time"} & set(roles[:-1]):
-            raise file.error(
-                "an event list has feature numbers, then the router last", title.number
-            )
-    features = tuple(f"feature_{number}" for number in range(1, len(layout.columns)))
-    table = _text_table(file, replace(layout, columns=(*features, "node")))
+    width = len(layout.columns)
+    heading = fields(layout.titles[-1].text, layout.separator) if layout.titles else []
+    keys = list(map(column_key, heading)) if len(heading) == width else []
+    if {"node", "time"} & set(map(KNOWN.get, keys[:-1])):
+        raise file.error(
+            "an event list has feature numbers, then the router last (--format csv reads a table)",
+            layout.titles[-1].number,
+        )
+    index = ("row number",) * (keys[:1] == [""] and width > 2)  # pandas and R leave it unnamed.
+    features = tuple(f"feature_{number}" for number in range(1, width - len(index)))
+    table = _text_table(file, replace(layout, columns=(*index, *features, "node")))
+    if "event_list" not in file.name:
+        table.notes.append("read as an event list, with the router last; --format names another")
+    if head(file)[0].text == ",".join(map(str, range(width))):
+        table.notes.append(
+            "the first line is read as a request; if it is a header, put # before it"
+        )
 
     def with_content(rows: Rows) -> Rows:
         numbers = [_plain_number(rows, feature) for feature in features]

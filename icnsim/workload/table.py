@@ -91,6 +91,9 @@ class Clock:
         self.kind = self.kind or rows.time_kind(self.column)
         times = rows.seconds(self.column, self.kind)
         if self.kind == "number":
+            if column_key(self.column).startswith("date") and not self.unit:
+                cause = "could be a calendar date: write an ISO date, or FILE:time_unit=s"
+                rows.refuse(times < EPOCH_S, self.column, cause)
             times = times / PER_SECOND[self.unit or "s"]
             cause = "is too large for seconds: write FILE:time_unit=ms, us or ns"
             rows.refuse(np.abs(times) > LATEST_S, self.column, cause)

@@ -23,6 +23,10 @@ MATRICES = {
     "brackets": "[[0, 2, 1.5],\n [2, 0, 4],\n [1.5, 4, 0]]\n",
     "labels": "router,A,B,C\nA,0,2,1.5\nB,2,0,4\nC,1.5,4,0\n",
     "row labels": "R0: 0 2 1.5\nR1: 2 0 4\nR2: 1.5 4 0\n",
+    "numbered names": ",Node 1,Node 2,Node 3\nNode 1,0,2,1.5\nNode 2,2,0,4\nNode 3,1.5,4,0",
+    "numbered column labels": "router0,router1,router2\n0,2,1.5\n2,0,4\n1.5,4,0\n",
+    "labels like a header": "source,target,w\n0,2,1.5\n2,0,4\n1.5,4,0\n",
+    "labels with spaces": "\tNew York\tB\tC\nNew York\t0\t2\t1.5\nB\t2\t0\t4\nC\t1.5\t4\t0\n",
     "column labels": "A,B,C\n0,2,1.5\n2,0,4\n1.5,4,0\n",
     "pandas": ",0,1,2\n0,0,2,1.5\n1,2,0,4\n2,1.5,4,0\n",
     "pandas without index": "0,1,2\n0,2,1.5\n2,0,4\n1.5,4,0\n",
@@ -143,6 +147,31 @@ def test_a_short_edge_list_is_not_a_matrix(text, load):
     assert "edge list" in load("a.txt", text).graph["notes"][0]
 
 
+@pytest.mark.parametrize("separator", [" ", ",", "\t"])
+@pytest.mark.parametrize("delay", [(), ("5",)])
+@pytest.mark.parametrize("names", ["router1 router2 router3", "src dst x", "u v w", "a b 1"])
+@pytest.mark.parametrize("order", [1, -1])
+def test_routers_may_be_named_like_columns(order, names, delay, separator, load):
+    a, b, c = names.split()
+    links = [(a, b), (c, a), (c, "9")][::order]
+    graph = load("a.txt", "\n".join(separator.join(link + delay) for link in links))
+    assert set(map(frozenset, graph.edges)) == set(map(frozenset, links))
+
+
+@pytest.mark.parametrize("end", ["\n", "\t2\n"])
+def test_names_between_tabs_may_hold_spaces(end, load):
+    graph = load("a.tsv", f"Boston\tNew York{end}Boston\tSalem{end}Salem\tTroy{end}")
+    assert list(graph) == ["Boston", "New York", "Salem", "Troy"]
+
+
+def test_the_header_of_a_list_of_names(load):
+    assert list(load("a.csv", "u,v\na,b\nb,c\n")) == list("abc")
+    for text in ("source,target\nsource,a\n", "from,to,cost\nfrom,a,1\n"):
+        assert len(load("a.csv", text)) == 2
+    assert len(load("a.txt", "node1 node2 {}\nnode3 node4 {}\n")) == 4
+    assert "line 1 is read as a link" in load("a.csv", "x,y\na,b\nb,c\n").graph["notes"][0]
+
+
 def test_a_first_link_without_a_delay_is_not_a_title(load):
     with pytest.raises(InputError, match="line 2: 3 fields"):
         load("a.edges", "a b\nb c 1\nc d 2\n")
@@ -217,6 +246,7 @@ def test_minindn_and_brite(load):
         ("m.csv", "0,,1\n,0,1\n1,1,0\n", "line 1: an entry is empty"),
         ("m.csv", ",B,A\nA,1,0\nB,0,1\n", "line 1: the columns are not in the order of the rows"),
         ("a.edges", "a b 1\nb c -1\n", "line 2: delay_ms -1 is negative"),
+        ("a.csv", "delay,x,y\n5,a,b\n1,b,c\n", "line 1: call the columns .* source and target"),
         ("a.edges", "a b 1\nb\n", "line 2: target is missing"),
         ("a.edges", "a b {'x': open('f')}\n", "line 1: expected two routers and a dictionary"),
         ("a.csv", "source;target;rate_mbps\na;b;1.000\n", "line 2: rate_mbps '1.000' is ambiguous"),

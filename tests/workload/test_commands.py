@@ -6,6 +6,7 @@ import shlex
 import pytest
 from typer.testing import CliRunner
 
+from icnsim import InputError
 from icnsim.cli import app
 
 
@@ -31,6 +32,15 @@ def test_inspect_a_topology_as_read(tmp_path):
     assert found["delay_ms"] == {"links": 3, "min": 1, "median": 2, "mean": 3, "max": 6}
     assert picture.read_bytes().startswith(b"\x89PNG")
     assert "median 2" in icnsim("inspect", "topology", path)
+
+
+def test_a_drawing_replaces_a_file_only_if_asked(tmp_path):
+    (path := tmp_path / "paper.pdf").write_text("mine")
+    with pytest.raises(InputError, match="--overwrite"):
+        icnsim("inspect", "topology", "ring", "--draw", path)
+    assert path.read_text() == "mine"
+    icnsim("inspect", "topology", "ring", "--draw", path, "--overwrite")
+    assert path.read_bytes().startswith(b"%PDF")
 
 
 def test_export_prints_the_command_that_replays(tmp_path):

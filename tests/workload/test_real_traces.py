@@ -12,7 +12,6 @@ from icnsim.analysis.inspection import describe_workload
 FOLDER = Path(__file__).parents[3] / "shared" / "real-files"
 INDEX = FOLDER / "expected.json"
 EXPECTED = json.loads(INDEX.read_text())["traces"] if INDEX.exists() else {}
-OPTIONS = {"traces/web07.trace.xz": "format=int32-big-endian"}
 
 
 def hits(workload):
@@ -30,7 +29,7 @@ def wanted(figures):
 @pytest.mark.parametrize("name", EXPECTED)
 def test_it_has_the_expected_figures(name):
     expected = EXPECTED[name]
-    workload = icnsim.load_workload(f"{FOLDER / name}:{OPTIONS.get(name, '')}")
+    workload = icnsim.load_workload(FOLDER / name)
     found = describe_workload(workload)
     assert found["contents"] == expected["distinct_objects"]
     for key in ("requests", "bytes_requested", "clients"):

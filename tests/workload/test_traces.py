@@ -48,6 +48,10 @@ EVENT_LISTS = {
     "semicolons": EVENT_LIST.replace(" ", ";").replace(".", ","),
     "floats": "245.0 623 1.50 2.0\n2.450000000000000000e+02 623 3.0 0\n245 623 15e-1 1\n",
     "headings": "Requests for content 2024\n# note\nF1 F2 F3 Router\n" + EVENT_LIST,
+    "list, then router": "[245, 623, 1.5] 2\n[245,623,3]0\n[245, 623, 1.5], 1\n",
+    "spaces and a tab": "Its features\tRouter\n" + re.sub(r" (\d\n)", r"\t\1", EVENT_LIST),
+    "printed floats": "[245.  623.  1.5  2. ]\n[245. 623. 3. 0.]\n[245. 623. 1.5 1.]\n",
+    "index column": ",a,b,c,router\n0,245,623,1.5,2\n1,245,623,3,0\n2,245,623,1.5,1\n",
     "remarks": EVENT_LIST.replace(" 0\n", " 0  # a miss\n"),
 }
 
@@ -64,6 +68,18 @@ def test_an_event_list_as_people_save_it(form, name, load, requests_of):
     workload = load(name, EVENT_LISTS[form])
     assert requests_of(workload) == EVENTS
     assert workload.contents.select(workload.features).rows() == [(245, 623, 1.5), (245, 623, 3)]
+
+
+@pytest.mark.parametrize("mark", ["", "# "])
+def test_an_event_list_may_name_its_features_like_a_tables_columns(mark, load, requests_of):
+    assert (
+        requests_of(load("event_list.txt", f"{mark}id genre size router\n{EVENT_LIST}")) == EVENTS
+    )
+
+
+def test_doubts_about_an_event_list_are_noted(load):
+    assert "read as an event list" in load("t.txt", "1 7 100\n2 8 200\n").notes[0]
+    assert "if it is a header" in load("event_list.txt", "0,1,2\n7,8,0\n").notes[0]
 
 
 def test_long_numbers_of_an_event_list_stay_distinct(load):
@@ -85,6 +101,18 @@ def test_one_id_per_line(heading, name, load, requests_of):
 def test_a_word_among_words_is_not_a_header(load):
     assert load("t.txt", "door\nkey\nlock\n").ids == ["door", "key", "lock"]
     assert load("t.txt:format=id-per-line", 'a b\n"c,d\n').ids == ["a b", '"c,d']
+
+
+@pytest.mark.parametrize("ids", ["a3f 123 456 b4e 789", "/a /b /c,d /e /f"])
+def test_no_id_is_taken_for_a_heading_or_split(ids, load):
+    assert load("t.txt", ids.replace(" ", "\n")).ids == ids.split()
+
+
+def test_ids_of_four_bytes_are_recognised_if_they_count_up(load):
+    assert load("t.trace", struct.pack(">5i", 0, 1, 0, 1, 2)).ids == ["0", "1", "2"]
+    for data in (struct.pack(">3q", 1, 2, 3), struct.pack(">3i", 0, 7, 1)):
+        with pytest.raises(InputError, match="--format"):
+            load("t.trace", data)
 
 
 def test_time_id_size_and_binary_formats(load, requests_of):
@@ -229,6 +257,8 @@ def test_a_column_names_each_contents_custodian(load):
         ("t.csv", "time,content\n01/02/2024,a\n", "line 2: .*ISO date"),
         ("t.csv", "time,content\n2024-01-01T10:00Z,a\n2024-01-01T11:00,a\n", "line 3: .*zoned"),
         ("t.csv", "time,content\n1711846799900,a\n", "line 2: .*time_unit=ms"),
+        ("t.csv", "date,content\n20240131,a\n", "line 2: .*could be a calendar date"),
+        ("t.csv", "Datetime,content\n45322.5,a\n", "line 2: .*could be a calendar date"),
         ("t.csv", "content,size\na,-1\n", "line 2: size '-1' is not a whole number"),
         ("t.csv", 'content,size\na,"1,000"\n', "line 2: size '1,000' is ambiguous"),
         ("t.csv", "content;size\na;1.000\n", "line 2: size '1.000' is ambiguous"),

@@ -67,6 +67,6 @@ def _format_of(file: File) -> str:
         return SUFFIXES[file.suffix]
     if any(line.text.strip().lower() == "router" for line in head(file)[:5]):
         return "ndnsim"
-    if edge_header(file):
-        return "edges"
-    return "matrix" if "network_topology" in file.name or is_matrix(file) else "edges"
+    header = edge_header(file) is not None
+    named = "network_topology" in file.name and not header
+    return "matrix" if named or is_matrix(file, header) else "edges"

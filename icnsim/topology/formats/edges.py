@@ -10,7 +10,15 @@ import networkx as nx
 import polars as pl
 
 from icnsim.textfiles.file import File, Line
-from icnsim.textfiles.layout import Layout, column_key, fields, find_header, head, without_header
+from icnsim.textfiles.layout import (
+    Layout,
+    column_key,
+    fields,
+    find_header,
+    head,
+    is_number,
+    without_header,
+)
 from icnsim.textfiles.rows import Rows
 from icnsim.textfiles.split import read_rows
 from icnsim.topology.attributes import LINK_NAMES, link_attributes
@@ -18,19 +26,32 @@ from icnsim.topology.formats.lines import at, limited
 from icnsim.topology.prepare import check_size
 
 ENDS = (
-    re.compile(r"(source|src|from)(_?(node|router))?(_?id)?|(node|router)_?[1a]"),
-    re.compile(r"(target|destination|dest|dst|to)(_?(node|router))?(_?id)?|(node|router)_?[2b]"),
+    re.compile(r"(source|src|from)(_?(node|router))?(_?id)?|(node|router)_?[1a]|u"),
+    re.compile(r"(target|destination|dest|dst|to)(_?(node|router))?(_?id)?|(node|router)_?[2b]|v"),
 )
+# Beside words like those, a delay marks a link, and a third router the labels of a matrix.
+NOT_A_COLUMN = re.compile(r"\d.*|(node|router)_?[03c]")
 NETWORKX_LINE = re.compile(r"(\S+)\s+(\S+)\s+(\{.{0,10000}\})")
 
 Record = tuple[Line, str, str, dict[Any, Any]]
 
 
 def edge_header(file: File) -> Layout | None:
-    def score(keys: list[str]) -> int:
-        return 2 + sum(key in LINK_NAMES for key in keys) if _ends(keys) else 0
+    """A line such as `router1 router2` is no header if other lines have routers of those names."""
 
-    return find_header(file, score)
+    def score(keys: list[str]) -> int:
+        if not _ends(keys) or not keys[-1] or any(map(NOT_A_COLUMN.fullmatch, keys)):
+            return 0
+        return 2 + sum(key in LINK_NAMES for key in keys)
+
+    layout = find_header(file, score)
+    if layout is None:
+        return None
+    names = {layout.columns[index] for index in _ends(list(map(column_key, layout.columns)))}
+    if layout.columns[-1] not in names or set(map(column_key, names)) == {"source", "target"}:
+        return layout
+    others = (set(fields(line.text, layout.separator)) for line in head(file))
+    return None if any(len(names & row) == 1 for row in others) else layout
 
 
 def read_edges(file: File) -> nx.Graph:
@@ -101,6 +122,8 @@ def _guessed_layout(file: File, notes: list[str]) -> Layout:
     layout = without_header(file)
     width = len(layout.columns)
     heading = fields(layout.titles[-1].text, layout.separator) if layout.titles else []
+    if len(heading) == width and any(map(_attribute, heading[:2])):
+        raise file.error("call the columns of the two routers source and target", layout.line)
     if len(set(heading)) == len(heading) == width > 2 and (
         width == 3 or any(map(_attribute, heading))
     ):
@@ -111,5 +134,9 @@ def _guessed_layout(file: File, notes: list[str]) -> Layout:
             " in ms, or add a header such as source,target,delay_ms,rate_bps",
             layout.line + 1,
         )
+    rows = (fields(line.text, layout.separator) for line in head(file) if line.number > layout.line)
+    first, others = next(rows), {name for row in rows for name in row}
+    if width == 2 and others and not any(is_number(name) or name in others for name in first):
+        notes.append(f"line {layout.line + 1} is read as a link; a header would be source,target")
     notes.append("read as an edge list" + ", with delays in ms in column 3" * (width == 3))
     return replace(layout, columns=("source", "target", "delay_ms")[:width])

@@ -36,18 +36,23 @@ class Grid(NamedTuple):
         return fields(line.text, self.separator)[self.first :]
 
 
-def is_matrix(file: File) -> bool:
-    """An edge list has at most three columns, and a matrix of that size has an empty diagonal."""
+def is_matrix(file: File, edge_header: bool) -> bool:
+    """An edge list has at most three columns, and a matrix of that size has an empty diagonal.
+
+    What looks like the header of an edge list may be labels, but only above a clear matrix.
+    """
     lines = list(islice(file.lines(), HEAD_LINES))
     if not lines or "{" in lines[-1].text:
         return not lines
     grid = _grid(file, lines)
     rows = [grid.entries(line) for line in grid.lines]
     width = max(map(len, rows))
-    if width + grid.first > 3 and len(rows) < 2 * width:
-        return True
     diagonal = [entry for index, row in enumerate(rows) for entry in row[index : index + 1]]
     empty = all(is_number(entry) and not entry.strip("0.,eE+") for entry in diagonal)
+    if edge_header:
+        return empty and 2 < len(rows) <= width
+    if width + grid.first > 3 and len(rows) < 2 * width:
+        return True
     return empty and (len(rows) == width or 1 < len(rows) <= width + 1)
 
 
@@ -104,7 +109,7 @@ def _grid(file: File, lines: list[Line]) -> Grid:
     lines = [line for line in lines if line.text.strip(", \t")]
     if not lines:
         raise file.error("the file is empty, or holds only comments")
-    separator = separator_of(lines[-1].text)
+    separator = separator_of(lines[:HEAD_LINES])
     last = fields(lines[-1].text, separator)
     ends = [fields(line.text, separator) for line in lines[-2:]]
     labelled = len(last) > 1 and not any(is_number(row[0]) for row in ends if row)
