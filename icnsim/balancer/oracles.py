@@ -1,7 +1,7 @@
 """Bounds on misses. Each treats the VMs as one pooled cache, and knows more than it could."""
 
 from array import array
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
 
 from icnsim.balancer.base import Balancer
 from icnsim.balancer.events import Event, Outcome
@@ -43,6 +43,10 @@ class Belady(Pooled):
 
     def on_start(self) -> None:
         super().on_start()
+        self._next_use = self._read_ahead()
+
+    def _read_ahead(self) -> Iterator[int]:
+        """A generator, so that a run which is only checked reads nothing."""
         next_use = array("q")
         latest: dict[Hashable, int] = {}
         for index, event in enumerate(self.cluster.workload.events()):
@@ -50,7 +54,7 @@ class Belady(Pooled):
             if event.user in latest:
                 next_use[latest[event.user]] = index
             latest[event.user] = index
-        self._next_use = iter(next_use)
+        yield from next_use
 
     def least_useful(self) -> Record:
         return self.ranking.lowest()[0]

@@ -44,6 +44,13 @@ def plan(source: WorkloadSource, balancer: str | type[Balancer], given: dict[str
     )
     kind: Any = BALANCERS.find(name) if isinstance(balancer, str) else balancer
     given, model = given | inline, options_of(kind)
+    if "seed" in inline:
+        raise InputError(f"{name}: all balancers share one seed, so give it outside the name")
+    for key in sorted(model.model_fields.keys() & Settings.model_fields.keys()):
+        raise InputError(
+            f"{name}: {key} is an option of the cluster: rename yours, or read"
+            f" self.cluster.settings.{key}"
+        )
     known = [*model.model_fields, *Settings.model_fields]
     for key in sorted(given.keys() - set(known)):
         raise InputError(f"{name}: unknown option {key!r} (options: {', '.join(known)})")

@@ -1,14 +1,14 @@
 """The load balancer as a scenario for sweeps: `workload`, `balancer` and their options."""
 
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-import polars as pl
-
-from icnsim.balancer.plan import plan
-from icnsim.balancer.simulation import run
-from icnsim.balancer.workloads import is_generated
+from icnsim.balancer.events import Workload
+from icnsim.balancer.simulation import Simulation
+from icnsim.balancer.workloads import is_generated, load_workload
 from icnsim.errors import InputError
+from icnsim.study.jobs import Output, file_hash
 from icnsim.study.own_policies import fingerprint, is_own
 from icnsim.textfiles.file import split_source
 
@@ -25,8 +25,8 @@ RIVALS = ("balancer", "eviction")
 
 
 def check(params: dict[str, Any]) -> dict[str, Any]:
-    workload, balancer, options = _split(params)
-    chosen = plan(workload, balancer, options)
+    """Sets the simulation up, since a balancer may refuse its options or the workload."""
+    chosen = _simulation(params).plan
     kind: object = chosen.balancer
     code = [fingerprint(kind)] if is_own(kind) else []
     return chosen.config() | {"own_code": code}
@@ -37,10 +37,21 @@ def inputs(params: dict[str, Any]) -> list[Path]:
     return [] if is_generated(workload) else [split_source(workload)[0]]
 
 
-def execute(params: dict[str, Any]) -> tuple[dict[str, Any], dict[str, pl.DataFrame]]:
-    workload, balancer, options = _split(params)
-    result = run(workload, balancer, **options)
+def execute(params: dict[str, Any]) -> Output:
+    result = _simulation(params).run()
     return result.summary, {"timeline": result.timeline}
+
+
+def _simulation(params: dict[str, Any]) -> Simulation:
+    source, balancer, options = _split(params)
+    files = [path for path in inputs(params) if path.is_file()]
+    return Simulation(_read(source, file_hash(*files)) if files else source, balancer, **options)
+
+
+@lru_cache(maxsize=1)
+def _read(source: str, contents: str) -> Workload:
+    """Runs that follow each other share a file's events, as long as its contents stay the same."""
+    return load_workload(source)
 
 
 def _split(params: dict[str, Any]) -> tuple[str, Any, dict[str, Any]]:

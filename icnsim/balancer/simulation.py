@@ -14,6 +14,7 @@ from icnsim.balancer.cluster import Cluster
 from icnsim.balancer.mailbox import MONITOR, USERS, Process
 from icnsim.balancer.plan import follows_paper, plan
 from icnsim.balancer.workloads import WorkloadSource, is_generated, load_workload
+from icnsim.errors import InputError
 
 Progress = Callable[[int, int], object]
 RIVALS = ("mb", "mb:eviction=lru", "mb:eviction=least-active", "table", "gol")
@@ -99,6 +100,8 @@ def compare(
     waiting = {
         getattr(b, "__name__", str(b)): Simulation(workload, b, **options) for b in balancers
     }
+    if len(waiting) < len(balancers):
+        raise InputError("a balancer's name is given twice")
     results: dict[str, Result] = {}
     total = len(waiting) * metrics.SAMPLES
 

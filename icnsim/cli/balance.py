@@ -1,5 +1,6 @@
 """`icnsim balance`."""
 
+from collections.abc import Iterator
 from typing import Annotated, Any
 
 import typer
@@ -76,7 +77,14 @@ def balance(
         return
     header = ["balancer", *(heading for _, heading, _, _ in COLUMNS)]
     print_table(header, [_row(name, summary) for name, summary in summaries.items()])
-    print_notes(dict.fromkeys(note for each in summaries.values() for note in each["notes"]))
+    print_notes(_notes(summaries))
+
+
+def _notes(summaries: dict[str, Any]) -> Iterator[str]:
+    """One that holds for some of the balancers only names them."""
+    for note in dict.fromkeys(note for each in summaries.values() for note in each["notes"]):
+        names = [name for name, each in summaries.items() if note in each["notes"]]
+        yield note if len(names) == len(summaries) else f"with {' or '.join(names)}: {note}"
 
 
 def _row(name: str, summary: dict[str, Any]) -> list[str | None]:

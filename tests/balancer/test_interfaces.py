@@ -5,7 +5,7 @@ import pytest
 from typer.testing import CliRunner
 
 import icnsim
-from icnsim.balancer import run, scenario
+from icnsim.balancer import Balancer, compare, run, scenario
 from icnsim.cli import app
 from icnsim.plugins import load_plugins
 
@@ -64,3 +64,45 @@ def test_the_scenario_names_its_file_and_needs_a_workload():
     assert scenario.inputs({"workload": "city"}) == []
     with pytest.raises(icnsim.InputError, match="give workload"):
         scenario.check({"seed": 0})
+
+
+@pytest.mark.parametrize(
+    ("name", "cause"),
+    [
+        ("online-bound", "needs the true rates"),
+        ("gol-paper:credit=labelled", "has no labels"),
+        ("mb:seed=1", "share one seed"),
+    ],
+)
+def test_a_sweep_refuses_what_a_balancer_would_before_any_run(tmp_path, name, cause):
+    grid = {"workload": [EVENTS], "balancer": ["mb", name]}
+    with pytest.raises(icnsim.InputError, match=cause):
+        icnsim.sweep({"scenario": "balancer", "grid": grid}, tmp_path / "out")
+    assert not (tmp_path / "out").exists()
+
+
+def test_the_scenario_reads_a_file_again_once_it_has_changed(tmp_path):
+    path = tmp_path / "events.csv"
+    for events in (1, 2):
+        path.write_text("time,user\n" + "1,a\n" * events)
+        assert scenario.execute({"workload": str(path), "balancer": "mb"})[0]["events"] == events
+
+
+def test_a_balancers_option_cannot_take_the_place_of_the_clusters():
+    class Seeded(Balancer):
+        def __init__(self, seed=0):
+            pass
+
+    with pytest.raises(icnsim.InputError, match="seed is an option of the cluster"):
+        run("paper:events=10", Seeded, seed=1)
+
+
+def test_two_balancers_of_one_name_are_refused():
+    with pytest.raises(icnsim.InputError, match="given twice"):
+        compare(EVENTS, [type("Mine", (Balancer,), {}) for _ in range(2)])
+
+
+def test_a_note_names_the_balancers_for_which_it_holds():
+    table = balance(EVENTS, "--balancer=mb", "--balancer=mb-f", "--balancer=mb:vms=5")
+    assert "Note: with mb or mb-f: 3 VMs" in table and "Note: with mb:vms=5: 5 VMs" in table
+    assert "Note: 3 VMs" in balance(EVENTS, "--balancer=mb")
