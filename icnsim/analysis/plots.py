@@ -101,7 +101,9 @@ def timeline(results: Results, axis: Axes | None = None, metric: str | None = No
         mean, ci95 = np.array([estimate(ys) for ys in points["y"]], float).reshape(-1, 2).T
         handles += axis.plot(points["x"], mean, linewidth=1.4, **style)
         band = {"color": style["color"], "alpha": 0.15, "linewidth": 0}
+        curves_only = axis.dataLim.frozen()  # The wide band of few seeds would flatten the curves.
         axis.fill_between(points["x"], mean - ci95, mean + ci95, **band)
+        axis.dataLim.set(curves_only)
     names = [name_of([row], results.naming) for row in rows]
     if "warmup" in first.columns and first["warmup"].any():
         end = first.filter("warmup")[x][-1]

@@ -1,5 +1,6 @@
 """What a comparison or a sweep gives."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -52,8 +53,18 @@ class Results:
 
     @property
     def notes(self) -> list[str]:
-        of_runs = (note for run in self.runs for note in run.summary.get("notes", ()))
-        return list(dict.fromkeys([*of_runs, *self.remarks]))
+        """The runs' notes, each with the values for which it holds unless that is all of them."""
+        holders = defaultdict(list)
+        for run in self.runs:
+            for note in run.summary.get("notes", ()):
+                holders[note].append(run)
+        swept = {name: _values(self.runs, name) for name in self.parameters}
+        notes = []
+        for note, runs in holders.items():
+            own = {name: _values(runs, name) for name in swept}
+            scope = {name: " or ".join(own[name]) for name in swept if own[name] != swept[name]}
+            notes.append(f"with {tables.describe(scope)}: {note}" if scope else note)
+        return [*notes, *self.remarks]
 
     @property
     def table(self) -> pl.DataFrame:
@@ -99,6 +110,11 @@ class Results:
 
     def _repr_html_(self) -> str:
         return tables.as_html(self)
+
+
+def _values(runs: Sequence[Run], parameter: str) -> dict[str, None]:
+    """An ordered set."""
+    return dict.fromkeys(str(run.setting[parameter]) for run in runs)
 
 
 def _numbers(summary: dict[str, Any]) -> dict[str, Any]:

@@ -93,8 +93,10 @@ def compared_rows(runs: Sequence[Run], compared: Sequence[str]) -> list[Row]:
 
 def _share_references(runs: Sequence[Run], compared: str) -> bool:
     """References stand among rivals with names, and only if they hold for all of those."""
-    found = [
+    found = {
         (run.seed, repr(run.summary["references"])) for run in runs if "references" in run.summary
-    ]
+    }
+    if None in dict(found):  # A run without a seed stands beside the runs of every seed.
+        found = {(None, figures) for _, figures in found}
     named = all(isinstance(run.setting[compared], str) for run in runs)
-    return named and len(set(found)) == len(dict(found))
+    return named and len(found) == len(dict(found))

@@ -58,10 +58,10 @@ def number(value: Estimate, form: str = "") -> str:
     mean, ci95 = value
     if mean is None:
         return "-"
-    mean = round(mean, 12)
+    mean = round(mean, 9)  # Less is rounding error.
     if form:
         return f"{mean:+{form}}" + ("" if ci95 is None else f" ± {ci95:{form}}")
-    spread = ci95 if ci95 and ci95 > 1e-9 * abs(mean) else 0  # Less is rounding error.
+    spread = ci95 if ci95 and ci95 > 1e-9 * abs(mean) else 0
     places = 0
     if spread or mean != int(mean):
         power = floor(log10(max(abs(mean), spread)))

@@ -2,6 +2,7 @@ import csv
 import io
 
 import numpy as np
+import polars as pl
 import pytest
 from matplotlib.figure import Figure
 
@@ -64,6 +65,7 @@ def test_each_condition_has_its_own_baseline():
         ((0.00042, None), "0.00042"),
         ((-12345.6, 80.2), "-12,346 ± 80"),
         ((0, 0), "0"),
+        ((56 - 1e-11, None), "56"),
         ((None, None), "-"),
     ],
 )
@@ -86,6 +88,16 @@ def test_a_narrow_table_continues_below_and_keeps_failed_beside_delay():
         "------  -----",
         "lru     0.250",
     ]
+
+
+def test_a_note_names_the_values_for_which_it_holds():
+    runs = [
+        Run({"scheme": scheme, "size": size}, 0, {"notes": ["always", *["small"] * (size < 3)]})
+        for scheme in "ab"
+        for size in (1, 2, 3)
+    ]
+    results = Results("test", {"delay_ms": False}, ["scheme", "size"], ["scheme"], runs)
+    assert results.notes == ["always", "with size=1 or 2: small"]
 
 
 def test_names_stay_text_in_every_table():
@@ -113,6 +125,13 @@ def test_a_plot_averages_other_parameters_over_whole_seeds_only():
     assert drawn.get_xlabel() == "size, averaged over other"
     picked = plots.against(results.where(other="y"), "size", axis())
     assert picked.lines[0].get_xydata().tolist() == [[5, 10], [10, 3]]
+
+
+def test_the_curve_and_not_its_band_sets_the_scale():
+    curves = [pl.DataFrame({"step": [1, 2], "ratio": [0.2, end]}) for end in (0.4, 1)]
+    runs = [Run({}, seed, {}, {"timeline": curve}) for seed, curve in enumerate(curves)]
+    drawn = plots.timeline(Results("test", {"ratio": True}, [], [], runs), axis())
+    assert drawn.get_ylim() == pytest.approx((0.2, 0.7), abs=0.05)
 
 
 def test_a_legend_keeps_odd_names_and_tells_of_failures_and_oracles():

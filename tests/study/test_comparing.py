@@ -78,6 +78,15 @@ def test_references_are_left_out_where_they_would_hold_for_one_row_only(tmp_path
     assert uncached["mean_delay_ms"].n_unique() == 2
 
 
+def test_a_replays_references_hold_for_its_seeded_rivals_but_not_for_a_generator(tmp_path, inline):
+    trace = tmp_path / "trace.csv"
+    trace.write_text("content\na\nb\na\n")
+    study = {"seeds": 2, "fixed": {"topology": "path"}, "grid": {"workload": [trace, ZIPF]}}
+    assert not icnsim.sweep(study, tmp_path).table["reference"].any()
+    study["grid"] = {"workload": [trace], "eviction": ["lru", "random"]}
+    assert icnsim.sweep(study, tmp_path).table["reference"].any()
+
+
 def test_the_table_marks_oracles_and_references_and_puts_failed_beside_delay(cli):
     words = ["--scheme", "lru", "--scheme", "lru:forwarding=nearest-replica"]
     status, output, _ = cli("compare", "thesis", ZIPF, *words)

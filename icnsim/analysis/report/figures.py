@@ -41,7 +41,7 @@ def sections(results: Results) -> Iterator[Section]:
     shown, settings = sum(map(_settings, some.values())), _settings(results)
     cut = f" These are {shown:,} of the {settings:,} settings." if shown < settings else ""
     for table, name, heading, plot, text in (
-        ("timeline", "over-time", "Learning curves", plots.timeline, "The mean over seeds."),
+        ("timeline", "over-time", "Learning curves", plots.timeline, "Means, with 95% intervals."),
         ("delays", "delay-cdf", "Delay distribution", plots.delay_cdf, "All seeds together."),
     ):
         having = {k: part for k, part in some.items() if any(table in r.tables for r in part.runs)}
