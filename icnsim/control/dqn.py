@@ -179,7 +179,7 @@ class Dqn(Agent):
 class ThesisDqn(Dqn):
     """The thesis's reference values, with none of the additions."""
 
-    def __init__(self, **options: Any) -> None:
+    def __init__(self, /, **options: Any) -> None:
         super().__init__(**(THESIS | options))
 
 

@@ -75,8 +75,9 @@ class Study(Options):
         seeds = self.seeds + (self.best.seeds if self.best else 0)
         if (runs := seeds * math.prod(map(len, self.grid.values()))) > MOST_RUNS:
             raise ValueError(f"{runs:,} runs are more than the limit of {MOST_RUNS:,}")
-        if self.best and self.best.metric not in (None, *self.module.METRICS):
-            raise ValueError(f"best.metric: choose from {', '.join(self.module.METRICS)}")
+        metrics = self.module.METRICS
+        if self.best and self.best.metric not in (None, *metrics):
+            raise ValueError(f"best.metric: choose from {', '.join(metrics)}")
         return self
 
     @property
@@ -110,6 +111,8 @@ class Study(Options):
             owner, _, option = key.partition(".")
             if not isinstance(params.get(owner), str):
                 raise InputError(f"{key} is an option of a name: give {owner} a name too")
+            if not isinstance(given[key], str | int | float | os.PathLike):
+                raise InputError(f'{key}: write each value as in a name, such as 0.5 or "64x64"')
             name, options = parse(params[owner])
             options[option] = given[key]
             params[owner] = f"{name}:{','.join(f'{k}={v}' for k, v in options.items())}"
@@ -129,10 +132,17 @@ def _dotted(table: Mapping[str, Any], swept: Mapping[str, Any]) -> dict[str, Any
     flat: dict[str, Any] = {}
     for key, value in table.items():
         if isinstance(value, Mapping) and key in swept:
-            flat |= {f"{key}.{option}": inner for option, inner in value.items()}
+            flat |= {f"{key}.{option}": _builtin(inner) for option, inner in value.items()}
         else:
-            flat[key] = value.tolist() if hasattr(value, "tolist") else value
+            flat[key] = _builtin(value)
     return flat
+
+
+def _builtin(value: Any) -> Any:
+    """NumPy's arrays and numbers as Python's, also inside a list."""
+    if type(value) in (list, tuple):
+        return type(value)(map(_builtin, value))
+    return value.tolist() if hasattr(value, "tolist") else value
 
 
 def read_study(source: StudySource) -> tuple[Study, str, Path]:

@@ -134,6 +134,8 @@ def _on_dask(scheduler: Any) -> Iterator[Runner]:
     except ImportError:
         raise InputError('a scheduler needs Dask: pip install "icnsim[dask]"') from None
     try:
+        if isinstance(scheduler, str):  # A client that is given a malformed one hangs as it closes.
+            distributed.comm.get_address_host_port(scheduler)
         client = distributed.Client(scheduler, timeout=CONNECT_S, set_as_default=False)
     except (OSError, ValueError) as error:
         raise InputError(f"no Dask scheduler answers at {scheduler}: {error}") from None
@@ -150,7 +152,8 @@ def _on_dask(scheduler: Any) -> Iterator[Runner]:
             try:
                 outcome = future.result()
             except Exception as error:
-                outcome = f"Dask lost it: {error}"
+                # Without the task's own name, runs that were lost together are reported together.
+                outcome = f"Dask: {error}".replace(str(future.key), "task")
             yield futures.pop(future), outcome
             future.release()
 

@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 import icnsim
-from icnsim.study.definition import Study, read_study
+from icnsim.study.definition import Study, label, read_study
+from tests.study import toy
 
 ROOT = Path(__file__).parents[2]
 FIXED = '[fixed]\ntopology = "path"\nworkload = "zipf:requests=100"\n'
@@ -30,6 +31,13 @@ def test_schemes_are_compared_wherever_they_stand_in_the_grid():
     assert Study(grid={"cache_size": range(3)}).compared == ["cache_size"]
 
 
+def test_numpy_numbers_stay_numbers(tmp_path, inline):
+    results = icnsim.sweep({"scenario": toy, "grid": {"x": list(np.arange(1, 3))}}, tmp_path)
+    assert results.table["x"].to_list() == [1, 2]
+    grid = Study(grid={"a": {"b": (np.float32(0.5), np.True_)}}).grid
+    assert list(map(label, grid["a.b"])) == [0.5, True]
+
+
 def test_a_file_saved_on_windows_reads_the_same(tmp_path):
     (tmp_path / "a.toml").write_bytes(b"\xef\xbb\xbf" + FIXED.replace("\n", "\r\n").encode())
     assert read_study(tmp_path / "a.toml")[0].fixed["topology"] == "path"
@@ -44,6 +52,7 @@ def test_a_file_saved_on_windows_reads_the_same(tmp_path):
         ("seeds = [1, 2]", "valid integer"),
         ("seed = 3", "unknown option 'seed'"),
         ('scenario = "os"', "unknown scenario 'os'"),
+        ('scenario = "Control"\n[grid]\nx = [1]', "toml: unknown scenario 'Control'"),
         ("seeds = 1_000_000", "more than the limit"),
         ("seeds = 2", "give topology"),
         (FIXED + "[grid]\nseed = [1]", "write seeds = N"),
@@ -57,6 +66,7 @@ def test_a_file_saved_on_windows_reads_the_same(tmp_path):
         (FIXED + "[grid]\nwarmup = [10, 100]", "warmup=100: a warm-up of 100 leaves none"),
         (FIXED + "[grid]\nworkload.alpha = [1, -1]", "alpha"),
         (FIXED + "[grid]\nscheme.epsilon = [0.1]", "give scheme a name"),
+        (FIXED + 'scheme = "deep-q"\n[grid]\nscheme.layers = [[8, 8]]', 'or "64x64"'),
         (FIXED + '[best]\nseeds = 1\nmetric = "joy"', "choose from mean_delay_ms"),
         (FIXED + '[best]\nseeds = 1\nfor_each = "x"', "'x' is not in [grid]"),
     ],

@@ -173,11 +173,12 @@ def test_a_policy_defined_on_the_spot_reaches_the_workers(tmp_path):
     assert run.summary["mean_delay_ms"] == icnsim.run(**fixed, eviction=Stubborn)["mean_delay_ms"]
 
 
-def test_a_scheduler_that_does_not_answer_is_named(tmp_path, monkeypatch):
+@pytest.mark.parametrize("protocol", ["tcp", "http"])
+def test_a_scheduler_that_does_not_answer_is_named(tmp_path, monkeypatch, protocol):
     pytest.importorskip("distributed")
     monkeypatch.setattr("icnsim.study.workers.CONNECT_S", 0.2)
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
-        address = f"tcp://127.0.0.1:{closed.getsockname()[1]}"
+        address = f"{protocol}://127.0.0.1:{closed.getsockname()[1]}"
         with pytest.raises(icnsim.InputError, match=f"no Dask scheduler answers at {address}"):
             icnsim.sweep({"scenario": toy}, tmp_path, scheduler=address)
