@@ -20,7 +20,7 @@ SCHEMES = (
     "lru lcd lfu edge hash lru:eviction=lhd inform mec deep-q-thesis deep-q mec-coop deep-q-coop"
 )
 ORACLES = "lru:forwarding=nearest-replica lcd:forwarding=nearest-replica"
-HALF_LIVES = [f"mec:half_life_s={seconds}" for seconds in (50, 200, 800)]
+HALF_LIVES = [f"mec:half_life_s={seconds}" for seconds in (12, 25, 50, 100, 200)]
 SHUFFLED = "deep-q, features shuffled"
 ABLATIONS = {
     "deep-q": "deep-q",

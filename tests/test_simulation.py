@@ -91,6 +91,7 @@ def test_tables_agree_with_the_summary_and_go_to_pandas():
     ("options", "message"),
     [
         ({"scheme": "lur"}, "unknown scheme 'lur' .*lru"),
+        ({"scheme": "arc"}, "write lru:eviction=arc"),
         ({"scheme": "lru:half_life_s=3"}, "unknown option 'half_life_s'"),
         ({"scheme": "mec:half_life_s=-3"}, "half_life_s='-3'"),
         ({"scheme": "mec:epsilon"}, "key=value"),

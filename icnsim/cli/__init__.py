@@ -22,6 +22,7 @@ for verb in (
 
 
 def main() -> None:
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
         app()
     except (InputError, PolicyError) as error:

@@ -1,5 +1,6 @@
 """`icnsim compare`."""
 
+import tempfile
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -29,7 +30,11 @@ def compare(
     ] = None,
     seeds: Annotated[int, typer.Option(help="How many, counting up from --seed.")] = 1,
     out: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Store the runs and a report here.")
+        Path | None,
+        typer.Option(
+            metavar="DIR",
+            help="Store the runs and a report.  [default: for the demo, a temporary folder]",
+        ),
     ] = None,
     overwrite: Overwrite = False,
     plugin: Plugins = None,
@@ -39,6 +44,8 @@ def compare(
     """Simulate several schemes on the same requests."""
     if topology and not workload:
         raise InputError("give a workload after the topology, or neither of them")
+    if not (topology or out or json):
+        out = Path(tempfile.mkdtemp(prefix="icnsim-demo-"))
     with progress_bar("Comparing") as progress:
         load_plugins(plugin or ())
         results = comparing.compare(

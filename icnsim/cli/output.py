@@ -12,6 +12,8 @@ from rich.progress import Progress
 from rich.table import Table
 from rich.text import Text
 
+from icnsim.analysis.tables import plain
+
 
 def print_json(value: Any) -> None:
     print(json.dumps(value, indent=2, allow_nan=False))
@@ -38,7 +40,7 @@ def show(value: Any) -> str:
         return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}"
     if isinstance(value, int):
         return f"{value:,}"
-    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in str(value))
+    return plain(value)
 
 
 @contextmanager

@@ -7,6 +7,7 @@ import os
 import re
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, get_type_hints
@@ -108,21 +109,21 @@ def _use_cache(dispatcher: Any, modules: set[str], label: str) -> None:
         digest.update(_source(module).encode())
     root = os.environ.get("ICNSIM_CACHE_DIR") or platformdirs.user_cache_dir("icnsim")
     folder = Path(root) / digest.hexdigest()[:20]
-    if not any(folder.glob("*/*.nbc")):
-        _announce(root)
-    try:
+    with suppress(OSError):
         folder.mkdir(parents=True, exist_ok=True)
-    except OSError:
+    if not os.access(folder, os.W_OK):
+        _announce(f"each time, as {root} is read-only. Set ICNSIM_CACHE_DIR to keep it")
         return
-    if os.access(folder, os.W_OK):
-        theirs, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
-        dispatcher.enable_caching()
-        numba.config.CACHE_DIR = theirs
+    if not any(folder.glob("*/*.nbc")):
+        _announce(f"once. It is kept in {root}")
+    theirs, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
+    dispatcher.enable_caching()
+    numba.config.CACHE_DIR = theirs
 
 
 @cache
-def _announce(root: str) -> None:
-    log.warning("Compiling to machine code: up to a minute, once. It is kept in %s", root)
+def _announce(how_often: str) -> None:
+    log.warning("Compiling to machine code: up to a minute, %s", how_often)
 
 
 @cache

@@ -44,6 +44,13 @@ class DeepQRouting(Learner):
         self.networks.observe(net, entry)
         self.estimate_with(net, entry, self.networks.weights)
 
+    def q_value(self, net: State, entry: int, face: int) -> float:
+        """Q is learned just after a request is counted, so that is when it is asked for."""
+        counts = self.networks.demand.routers[net.entries[entry].node].requests > 0
+        self.networks.foresee(net, entry, int(counts))
+        self.estimate_with(net, entry, self.networks.weights)
+        return self.estimates[face]
+
     def estimate_with(self, net: State, entry: int, weights: np.ndarray) -> None:
         router, unit = net.nodes[net.entries[entry].node], self.networks.q_unit(net, entry)
         self.start_from_shortest_paths(net, entry)

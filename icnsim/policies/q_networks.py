@@ -46,15 +46,21 @@ class QNetworks(Tables):
 
     def observe(self, net: State, entry: int) -> None:
         """Fill `signals` and `prior`."""
+        self.foresee(net, entry, 0)
+
+    def foresee(self, net: State, entry: int, requests: int) -> None:
+        """The same, as if so many more requests for the content had just come."""
         router, content = self.demand.routers[net.entries[entry].node], self.demand.contents[entry]
         self.demand.fade(net, entry)
         for scale in range(SCALES):
-            rate = (self.demand.faded[scale] + 0.1) / max(router.totals[scale], router.unit)
+            rate = (self.demand.faded[scale] + requests + 0.1) / max(
+                router.totals[scale], router.unit
+            )
             self.signals[scale] = 0.5 * np.log(np.float32(rate * HORIZON * router.unit))
         self.prior = 2.0 * self.signals[PRIOR_SCALE]
-        idle = router.clock - content.clock if content.total else 0.0
+        idle = router.clock - content.clock if content.total and not requests else 0.0
         self.signals[SCALES] = 0.5 * np.log(np.float32(1 + 1000 * idle))
-        self.signals[SCALES + 1] = 1 / (1 + content.total)
+        self.signals[SCALES + 1] = 1 / (1 + content.total + requests)
         self.signals[SCALES + 2] = self.last_fetches[entry]
 
     def evaluate(self, net: State, entry: int, weights: np.ndarray, outputs: int) -> None:

@@ -33,6 +33,9 @@ class Choice(NamedTuple):
 def resolve(scheme: str, overrides: Mapping[str, str | type | None]) -> dict[str, Choice]:
     """The three parts. Each of the scheme's options goes to every part that has it."""
     name, given = parse(scheme)
+    for part, registry in PARTS.items():
+        if name in registry and name not in SCHEMES:
+            raise InputError(f"{name!r} is not a whole scheme: write lru:{part}={name}")
     defaults = SCHEMES.find(name)._asdict()
     specs = {part: given.pop(part, default) for part, default in defaults.items()}
     choices, known = {}, list(PARTS)

@@ -75,6 +75,14 @@ def test_the_packet_loop_evaluates_a_network_as_flax_does(layers):
         assert q_values[0] == pytest.approx(max(untrained[0] + 44 * outputs[1], 4), abs=1e-3)
 
 
+def test_deep_q_values_a_content_before_it_is_requested():
+    """Nearly every content is new, and takes the whole round trip."""
+    sim = icnsim.Simulation("path:routers=3", "zipf:requests=3e4,catalogue=1e5", scheme="deep-q")
+    sim.run()
+    rarest = sim.workload.ids[sim.workload.popularity().argmin()]
+    assert sim.router(2).q_values(rarest)[1] == pytest.approx(48, rel=0.1)
+
+
 def specialists(count=30_000):
     """A is asked, once, for what its neighbour P or Q has just fetched. Only `kind` says which."""
     graph = network(

@@ -104,6 +104,14 @@ def test_json_differs_between_equal_runs_only_in_timing(cli):
     assert first == second
 
 
+def test_the_demo_saves_its_plot_and_says_where(cli, monkeypatch, tmp_path):
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
+    monkeypatch.setattr(comparing, "WORKLOAD", ZIPF)
+    _, output, _ = cli("compare", "--scheme", "lru")
+    (plot,) = tmp_path.glob("*/over-time.png")
+    assert str(plot.parent) in output
+
+
 def test_out_is_replaced_only_when_asked(tmp_path, cli):
     words = ["compare", "path", ZIPF, "--out", tmp_path]
     assert cli(*words, "--scheme", "lru")[0] == 0
