@@ -8,10 +8,12 @@ import numpy as np
 import polars as pl
 from greenlet import greenlet
 from gymnasium import spaces
+from pydantic import NonNegativeFloat, PositiveInt
 
 from icnsim.analysis.result import Result
 from icnsim.compiled import native
 from icnsim.errors import InputError, PolicyError
+from icnsim.names import Options, validate
 from icnsim.policies.agents import EvictionAgent, ForwardingAgent, cost_s
 from icnsim.simulation import Simulation
 from icnsim.topology import TopologySource, load_topology
@@ -20,6 +22,12 @@ from icnsim.workload.stream import Workload
 
 Observation = dict[str, Any]
 LARGEST = float(np.finfo(np.float32).max)
+
+
+class AgentOptions(Options):
+    routers: list[Hashable] | None
+    candidates: PositiveInt | None
+    failure_s: NonNegativeFloat
 
 
 class DecisionEnv(gymnasium.Env[Observation, Any]):
@@ -38,17 +46,18 @@ class DecisionEnv(gymnasium.Env[Observation, Any]):
         routers: Iterable[Hashable] | None = None,
         candidates: int | None = None,
         failure_s: float = 16.0,
+        render_mode: None = None,
         **settings: Any,
     ) -> None:
-        if candidates is not None and candidates < 1:
-            raise InputError("candidates must be at least 1")
+        own = {"routers": routers, "candidates": candidates, "failure_s": failure_s}
+        checked = validate(AgentOptions, own, "environment")
         self._topology, self._workload = load_topology(topology), workload
-        self._failure_s, self._cost_s = failure_s, native(cost_s)
-        self._settings = settings | self._placing(routers, settings)
+        self._failure_s, self._cost_s = checked.failure_s, native(cost_s)
+        self._settings = settings | self._placing(checked.routers, settings)
         self._first_seed: int | None = settings.get("seed")
         self._run: greenlet | None = None
         self._build(self._first_seed or 0)
-        self._rows = rows = self._agent.rows_for(candidates)
+        self._rows = rows = self._agent.rows_for(checked.candidates)
         self._agent.set_rows(rows)
         self.columns = (*self._agent.columns, *self.simulation.workload.features)
         self.action_space = spaces.Discrete(rows)

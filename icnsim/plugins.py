@@ -26,6 +26,6 @@ def load_plugins(plugins: Iterable[str]) -> None:
         try:
             importlib.import_module(module)
         except ModuleNotFoundError as error:
-            if error.name != module:
+            if not f"{module}.".startswith(f"{error.name}."):
                 raise
             raise InputError(f"plugin {plugin!r} was not found") from None

@@ -68,13 +68,16 @@ class Settings(Options):
     features: tuple[str, ...] | None = option(None, "Columns that describe a content: A,B.")
     format: str | None = option(None, "The workload file's format (default: from its name).")
 
-    rate_bps: float | None = option(None, "Rate of links that have none.", gt=0)
+    rate_bps: float | None = option(None, "Rate of links that have none.", ge=1)
     queue: int | None = option(None, "Queue of links that have none, in packets.", ge=0, lt=2**31)
     loss: float | None = option(None, "Packet loss ratio of links that have none.", ge=0, le=1)
     content_bytes: Bytes = option(1024, "Size of a content, where the workload gives none.")
     header_bytes: int = option(50, "Size of an Interest, Ack or Nack.", ge=0, le=2**50)
     lifetime_s: float | None = option(
-        None, "Interest lifetime (default: 4 s if packets can be lost, else unlimited).", gt=0
+        None,
+        "Interest lifetime (default: 4 s if packets can be lost, else unlimited).",
+        ge=1e-6,
+        le=1e9,
     )
     retries: int = option(3, "Retransmissions before a request fails.", ge=0, le=100)
     outages: tuple[Outage, ...] = option((), "node=A[,peer=B],from_s=T[,until_s=T]: a failure.")

@@ -150,7 +150,7 @@ class Simulation:
         for name, contents in self.settings.preload.items():
             node, rows = self.network.node(name), list(map(self.workload.row, contents))
             room = sizes[rows].sum() if self.network.net.sized else len(set(rows))
-            if room > self.router(name).capacity:
+            if rows and max(room, 1) > self.router(name).capacity:
                 raise InputError(f"preload: the contents for router {name} exceed its cache")
             for row in rows:
                 self.network.preload(node, row, sizes[row])
@@ -186,6 +186,8 @@ class Simulation:
         notes = [*self.graph.graph["notes"], *self.workload.notes]
         if self.settings.warmup is None and self.network.net.warmup:
             notes.append("the first half of the requests is warm-up")
+        if self.settings.sequential and (self.settings.ttl_s or self.settings.outages):
+            notes.append("sequential requests run late, but the TTL and outages keep their times")
         return notes
 
     def _config(self) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """The Python interface."""
 
 import json
+import math
 import subprocess
 import sys
 
@@ -8,9 +9,11 @@ import pytest
 
 import icnsim
 from icnsim.engine.drivers import Processes
+from icnsim.engine.policy import CompiledEviction
 from tests.cases import figures, network, requests
 
 SMALL = "zipf:requests=3000,catalogue=300"
+EMPTY = requests((0, 0, "1")).with_columns(size_bytes=0)
 
 
 @pytest.mark.parametrize("scheme", ["lru", "mec-coop", "deep-q:train_interval=500"])
@@ -67,6 +70,50 @@ def test_a_link_cannot_fail_in_the_middle_of_a_decision(engine):
         sim.run()
 
 
+def test_a_fraction_of_a_request_is_rounded_up():
+    sim = icnsim.Simulation("thesis", SMALL)
+    sim.env.run(sim.after_requests(1000 / 3))
+    assert sim.requests_made == 334
+
+
+@pytest.mark.parametrize("engine", ["burst", "processes"])
+def test_an_exception_that_cannot_be_copied_arrives_as_it_is(engine):
+    class Reader(icnsim.Admission):
+        def admit(self, content, journey):
+            return json.loads("{")
+
+    with pytest.raises(json.JSONDecodeError) as caught:
+        icnsim.run("thesis", SMALL, admission=Reader, engine=engine)
+    assert "admit" in [entry.name for entry in caught.traceback]
+
+
+def test_a_policy_can_look_at_its_router_while_it_is_made():
+    class Curious(icnsim.Admission):
+        def __init__(self, limit=math.inf):
+            seen.append((self.router.size_bytes("1"), len(self.router.q_values("1"))))
+
+        def admit(self, content, journey):
+            return True
+
+    seen = []
+    result = icnsim.run("path:routers=1", SMALL, scheme="mec", admission=Curious)
+    assert seen == [(1024, 1)]
+    assert result["config"]["admission"]["limit"] == "Infinity"
+
+
+def test_a_compiled_eviction_must_choose_victims():
+    with pytest.raises(icnsim.InputError, match="Idle must define choose_victim"):
+        icnsim.Simulation("thesis", SMALL, eviction=type("Idle", (CompiledEviction,), {}))
+
+
+def test_each_interest_at_a_cache_is_a_hit_or_a_miss():
+    result = icnsim.run("grid", SMALL, cache_size=10, warmup=0, sequential=True)
+    for node in result.nodes.filter(role="router").iter_rows(named=True):
+        arrived = result.links.filter(peer=node["node"])["interest"].sum() + node["requests"]
+        misses = result.links.filter(node=node["node"])["interest"].sum()
+        assert node["hits"] + misses == node["lookups"] == arrived
+
+
 def test_a_seed_fixes_the_result_and_zero_is_a_seed():
     first, again, other = (icnsim.run("thesis", SMALL, scheme="mec", seed=s) for s in (0, 0, 1))
     assert figures(first) == figures(again) != figures(other)
@@ -100,6 +147,8 @@ def test_tables_agree_with_the_summary_and_go_to_pandas():
         ({"cache_size": -1}, "cache_size=-1"),
         ({"cache_size": 1, "cache_bytes": 1}, "only one"),
         ({"loss": float("nan")}, "loss=nan"),
+        ({"lifetime_s": 1e-20}, "lifetime_s=1e-20"),
+        ({"preload": {0: [1]}, "cache_bytes": 0, "workload": EMPTY}, "exceed its cache"),
         ({"queue": 3}, "rate_bps"),
         ({"warmup": 3000}, "leaves none"),
         ({"outages": [{"node": 0, "peer": 6, "from_s": 1}]}, "no link between '0' and '6'"),
@@ -110,7 +159,7 @@ def test_tables_agree_with_the_summary_and_go_to_pandas():
 )
 def test_bad_options_are_refused_before_the_run(options, message):
     with pytest.raises(icnsim.InputError, match=message):
-        icnsim.Simulation("thesis", SMALL, **options)
+        icnsim.Simulation("thesis", **{"workload": SMALL, **options})
 
 
 def test_a_run_that_cannot_fit_is_refused_with_an_estimate():

@@ -13,6 +13,16 @@ REQUESTS = 2**63
 class Clock(simpy.Environment):
     """Time in seconds."""
 
+    def step(self) -> None:
+        """Raise a failed process's own exception. SimPy raises a copy, and cannot copy them all."""
+        event = self._queue[0][-1] if self._queue else None
+        try:
+            return super().step()
+        except Exception:
+            if event is None or event.ok:
+                raise
+        raise event._value
+
     def at(self, time: float, priority: int, value: object = None) -> simpy.Event:
         """An event at exactly `time`, which `now + (time - now)` can miss by a rounding."""
         event = self.event()

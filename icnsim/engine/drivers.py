@@ -54,6 +54,9 @@ class Burst(Driver):
                 self.network.source.resume()
                 yield env.at(env.now, PACKETS)
         self.done.succeed()
+        while (due_s := native(next_time)(net)) < inf:  # Copies still go stale.
+            yield env.at(due_s, PACKETS)
+            native(handle)(net, native(take_next)(net), due_s)
 
 
 class Packet(NamedTuple):

@@ -152,7 +152,7 @@ class Network:
     def install(self, policies: Mapping[Any, list[int]]) -> None:
         """Give each policy its routers, and make the network ready to run."""
         net = self.net
-        net.measures = any(policy.measures for policy in policies)
+        net.measures = any(p.measures or not p.__module__.startswith("icnsim.") for p in policies)
         waypoints = any(getattr(policy, "uses_waypoints", False) for policy in policies)
         targets = np.union1d(net.custodians, self.caches if waypoints else net.custodians)
         require_memory(len(targets) * len(net.nodes) * ROUTE.itemsize, "the routes to every cache")
@@ -162,6 +162,8 @@ class Network:
         net.routes = np.zeros((len(targets), len(net.nodes)), ROUTE)
         native(find_routes)(net)
         for policy, nodes in policies.items():
+            if policy.part == "eviction" and "choose_victim" not in policy.hooks():
+                raise InputError(f"{type(policy).__name__} must define choose_victim")
             self.adopt(policy).attach(self, nodes)
             self.policies.setdefault(policy.part, {}).update(dict.fromkeys(nodes, policy))
             net.nodes["learns"][nodes] |= getattr(policy, "learns", False)
@@ -170,6 +172,8 @@ class Network:
                 net.hooks[hook][nodes] = address_of(getattr(type(policy), hook), type(policy))
         self.check_memory(np.maximum(net.nodes["slots"], net.nodes["memory"]))
         self.make_room()
+        for policy, nodes in policies.items():
+            policy.start(self, nodes)
 
     def check_memory(self, entries_per_node: np.ndarray) -> None:
         most = np.minimum(entries_per_node, len(self.workload.contents)).sum(dtype=float)

@@ -23,7 +23,7 @@ class Policy(Tables):
 
     oracle = False  # It knows what no router could.
     stochastic = False  # Its results depend on the seed.
-    measures = False  # It reads `net.costs`.
+    measures = False  # It reads `net.costs`. For a user's policy they are always kept.
 
     def __init__(self, options: Any) -> None:
         super().__init__()
@@ -31,6 +31,9 @@ class Policy(Tables):
 
     def attach(self, network: "Network", nodes: list[int]) -> None:
         """Get ready to serve `nodes`, or raise InputError. This runs as plain Python."""
+
+    def start(self, network: "Network", nodes: list[int]) -> None:
+        """Every policy is attached, and the routers can be looked at."""
 
     def hooks(self) -> list[str]:
         interface = next(base for base in type(self).__mro__ if Policy in base.__bases__)

@@ -37,7 +37,7 @@ def on_request_timer(net: State, packet: int, request: int) -> None:
         return
     pit = interest.source
     report_timeout(net, pit, packet)
-    if interest.retries < net.retries and has_route(net, interest):
+    if interest.retries < net.retries and has_route(net, pit):
         interest.retries += 1
         net.retransmissions += request >= net.warmup
         set_timer(net, REQUEST_TIMER, interest.node, packet, request, net.now + net.lifetime)
@@ -81,7 +81,10 @@ def report_timeout(net: State, pit: int, packet: int) -> None:
 
 
 @compiled
-def has_route(net: State, interest: Record) -> bool:
+def has_route(net: State, pit: int) -> bool:
+    interest, waypoint = net.packets[net.pits[pit].first], net.pits[pit].waypoint
+    if waypoint != NONE and route(net, interest.node, waypoint).face != NONE:
+        return True
     return route(net, interest.node, interest.custodian).face != NONE
 
 
@@ -95,12 +98,11 @@ def resend(net: State, pit: int, packet: int) -> None:
 def repair(net: State, pit: int) -> None:
     """After routes change, send a pending Interest again with a full budget.
 
-    A router that is cut off from the custodian gives up if the link that it asked by is down.
+    A router that has no route gives up if the link that it asked by is down.
     Otherwise Data or a Nack is still to come by that link.
     """
     pending = net.pits[pit]
-    interest = net.packets[pending.first]
-    if has_route(net, interest):
+    if has_route(net, pit):
         resend(net, pit, pending.first)
     elif not net.faces[pending.face].up:
         give_up(net, pit)

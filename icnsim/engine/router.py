@@ -17,6 +17,7 @@ from icnsim.engine.state import (
     CACHE_HIT,
     CUSTODIAN_HIT,
     DATA,
+    DETOURS,
     FAILED,
     LOCAL,
     NACK,
@@ -43,8 +44,6 @@ def on_interest(net: State, packet: int) -> None:
         looks = ask(hooks.looks_up, hooks.admission, net, packet) != 0
     if looks and look_up(net, entry, interest.request):
         answer(net, packet)
-    elif route(net, interest.node, interest.custodian).face == NONE:
-        refuse(net, packet)
     else:
         on_miss(net, entry, packet, looks)
     release(net, entry)
@@ -56,6 +55,9 @@ def on_miss(net: State, entry: int, packet: int, looked_up: bool) -> None:
     if not net.entries[entry].cached:
         net.entries[entry].size = interest.size
     waypoint = next_waypoint(net, entry, packet)
+    if waypoint == NONE and route(net, interest.node, interest.custodian).face == NONE:
+        refuse(net, packet)
+        return
     pit = find_pit(net, entry, waypoint)
     if interest.face == LOCAL and net.lifetime > 0:
         due = net.now + net.lifetime
@@ -65,6 +67,8 @@ def on_miss(net: State, entry: int, packet: int, looked_up: bool) -> None:
     pending = net.pits[pit]
     if looked_up and not pending.looked_up:
         pending.looked_up, pending.caches, pending.tag = True, interest.caches, interest.tag
+    if interest.budget < pending.budget <= DETOURS and waypoint == NONE:
+        interest.budget = 0  # It has probably come round in a circle, and would go round again.
     if interest.budget < pending.budget or interest.retries > 0:
         forward(net, pit, packet)
     if interest.wants_ack:
@@ -160,14 +164,14 @@ def refuse(net: State, packet: int) -> None:
 def on_data(net: State, packet: int) -> None:
     data = net.packets[packet]
     entry = find(net, data.node, data.content)
+    if net.measures and entry != NONE:  # Late Data counts too, or a slow way would never be known.
+        data.q += 2 * net.faces[data.face].delay
+        measure(net, entry, packet, net.now - data.sent)
     pit = find_pit(net, entry, data.waypoint)
     if pit == NONE:
         net.unsolicited_data += data.request >= net.warmup
         return
     hooks = net.hooks[data.node]
-    if net.measures:
-        data.q += 2 * net.faces[data.face].delay
-        measure(net, entry, packet, net.now - data.sent)
     wanted = net.pits[pit].looked_up and not net.entries[entry].cached
     if wanted and hooks.admit:
         wanted = ask(hooks.admit, hooks.admission, net, packet, pit) != 0

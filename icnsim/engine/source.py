@@ -3,10 +3,12 @@
 import time
 from collections import defaultdict
 from collections.abc import Iterator
+from math import ceil
 
 import simpy
 
 from icnsim.engine.state import NONE, State
+from icnsim.errors import InputError
 from icnsim.workload.stream import Chunk
 
 
@@ -20,12 +22,12 @@ class Source:
         self.reading_s = 0.0
         self.resume()
 
-    def after_requests(self, count: int) -> simpy.Event:
+    def after_requests(self, count: float) -> simpy.Event:
         """An event that happens once `count` more requests have been made."""
-        if count < 1:
-            raise ValueError("wait for at least one request")
+        if not count > 0:
+            raise InputError("wait for at least one request")
         event = self.env.event()
-        self.waiting[self.net.issued + count].append(event)
+        self.waiting[self.net.issued + ceil(count)].append(event)
         self._set_pause()
         return event
 

@@ -58,11 +58,13 @@ class Adapter:
         return [hook for hook, name in methods if getattr(self.kind, name) != getattr(base, name)]
 
     def attach(self, network: "Network", nodes: list[int]) -> None:
-        if self.part != "forwarding":
-            nodes = np.intersect1d(nodes, network.caches).tolist()
-        network.remember(nodes, REMEMBERED)
+        decides = nodes if self.part == "forwarding" else np.intersect1d(nodes, network.caches)
+        self.nodes = list(map(int, decides))
+        network.remember(self.nodes, REMEMBERED)
+
+    def start(self, network: "Network", nodes: list[int]) -> None:
         seed = int(network.settings.stream("policy").integers(2**63))
-        for node in nodes:
+        for node in self.nodes:
             user = self.kind.__new__(self.kind)
             user.router = Router(network, node)
             user.rng = np.random.default_rng([seed, list(PARTS).index(self.part), node])

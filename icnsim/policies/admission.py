@@ -42,7 +42,7 @@ class Edge(CompiledAdmission):
         if any(getattr(forwarding[node], "uses_waypoints", False) for node in nodes):
             raise InputError(
                 "admission edge looks only in the first cache, so forwarding that heads for"
-                " another (nearest-replica, hash) would find nothing there"
+                " another (nearest-replica, hash, the cooperative ones) would find nothing there"
             )
 
     def looks_up(self, net: State, packet: int) -> int:

@@ -4,6 +4,9 @@ A change to a cache floods down its holder's shortest-path tree, to each router 
 holder is one of the 64 nearest caches and is nearer than the custodian. Changes wait in a queue
 per interface. The operator's budget, `adverts` packets for each request made, goes to the
 waiting interfaces in turn, so advert traffic follows the request rate.
+
+A belief in a copy that has gone costs detours and memory, and ignorance of a copy costs little.
+So a long queue takes only removals, and where a removal may be lost, beliefs expire.
 """
 
 from typing import TYPE_CHECKING
@@ -28,6 +31,7 @@ if TYPE_CHECKING:
 NEAREST = 64  # One bit each, in a router's entry for a content.
 BATCH = 64
 BACKLOG = 256
+ROUND = 10  # A round of repeats takes this many requests for each content that caches hold.
 CHANGE_BYTES = 12  # A holder, a name's hash and a flag.
 CHANGE = record(holder="i4", content="i4", added="?")
 
@@ -44,7 +48,7 @@ class Cooperation(Learner):
 
     nearest = table(np.int32, ndim=2)  # Each router's nearest caches, in order.
     bits = table(np.int8, ndim=2)  # A holder's place in that order, or NONE.
-    holders = table(np.int64, per="entry")
+    holders = table(record(believed="i8", confirmed="i8"), per="entry")
     outboxes = table(record(start="i8", end="i8"), per="face")
     backlogs = table(CHANGE, ndim=2)
     batches = table(CHANGE, ndim=2, per="packet")
@@ -53,9 +57,10 @@ class Cooperation(Learner):
     end_turn = number(int)
     budget = number(float)
     credit = number(float)
-    doubtful = number(bool)  # An advert may have been lost, so routers repeat what they hold.
+    lossy = number(bool)  # A removal may have been lost.
+    round_requests = number(int)
+    rounds = number(int)
     sweep = number(int)
-    sweep_end = number(int)
 
     def attach(self, network: "Network", nodes: list[int]) -> None:
         super().attach(network, nodes)
@@ -63,8 +68,9 @@ class Cooperation(Learner):
         if net.on_pace:
             raise InputError("cooperating routers must all use the same forwarding and options")
         net.pacer, net.on_pace = self.address, address_of(type(self).on_pace, type(self))
-        self.budget, self.doubtful = self.options.adverts, net.lifetime > 0
-        network.on_reroute.append(lambda: setattr(self, "doubtful", True))
+        self.budget, self.lossy = self.options.adverts, net.lifetime > 0
+        network.on_reroute.append(lambda: setattr(self, "lossy", True))
+        self.round_requests = max(ROUND * net.nodes["slots"][nodes].sum(), 1000)
         self.backlogs = np.zeros((len(net.faces), BACKLOG), CHANGE)
         self.batches = np.zeros((0, BATCH), CHANGE)
         caches = np.intersect1d(network.caches, nodes)
@@ -79,7 +85,7 @@ class Cooperation(Learner):
 
     def nearest_holder(self, net: State, entry: int, not_by: int) -> int:
         """The nearest known holder that is nearer than the custodian and not behind a face."""
-        row, holders = net.entries[entry], self.holders[entry]
+        row, holders = net.entries[entry], self.holders[entry].believed
         limit = route(net, row.node, custodian_of(net, row.content)).distance
         while holders:
             lowest = holders & -holders
@@ -91,10 +97,7 @@ class Cooperation(Learner):
         return NONE
 
     def choose_waypoint(self, net: State, entry: int, packet: int) -> int:
-        interest = net.packets[packet]
-        if self.doubtful and interest.waypoint == interest.node:
-            self.on_change(net, entry)  # Someone believes in a copy that is not here.
-        return self.nearest_holder(net, entry, interest.face)
+        return self.nearest_holder(net, entry, net.packets[packet].face)
 
     def publish(self, net: State, entry: int, q: float) -> None:
         """The cost of doing without this router's copy."""
@@ -122,16 +125,24 @@ class Cooperation(Learner):
         for index in range(net.packets[packet].hops):
             change = self.batches[packet, index]
             entry = acquire(net, node, change.content)
-            before, bit = self.holders[entry], 1 << self.bits[node, change.holder]
-            after = self.holders[entry] = before | bit if change.added else before & ~bit
-            if after and not before:
-                hold(net, entry)
-            elif before and not after:
-                release(net, entry)
-            if net.entries[entry].cached:
-                self.publish(net, entry, 0.0)
+            holders, bit = self.holders[entry], 1 << self.bits[node, change.holder]
+            if change.added or holders.believed & bit:  # Else nobody beyond has heard of it.
+                self.flood(net, node, change.holder, change.content, change.added)
+            holders.confirmed |= bit
+            self.believe(
+                net, entry, holders.believed | bit if change.added else holders.believed & ~bit
+            )
             release(net, entry)
-            self.flood(net, node, change.holder, change.content, change.added)
+
+    def believe(self, net: State, entry: int, holders: int) -> None:
+        """An entry is kept while it knows of a holder."""
+        before, self.holders[entry].believed = self.holders[entry].believed, holders
+        if net.entries[entry].cached:
+            self.publish(net, entry, 0.0)
+        if holders and not before:
+            hold(net, entry)
+        elif before and not holders:
+            release(net, entry)
 
     def flood(self, net: State, node: int, holder: int, content: int, added: bool) -> None:
         custodian = custodian_of(net, content)
@@ -147,9 +158,11 @@ class Cooperation(Learner):
         outbox = self.outboxes[face]
         if outbox.start == outbox.end:
             self.take_turn(face)
+        elif added and outbox.end - outbox.start >= BATCH:
+            return
         elif outbox.end - outbox.start == BACKLOG:
             outbox.start += 1
-            self.doubtful = True
+            self.lossy = True
         change = self.backlogs[face, outbox.end % BACKLOG]
         change.holder, change.content, change.added = holder, content, added
         outbox.end += 1
@@ -159,7 +172,7 @@ class Cooperation(Learner):
         self.end_turn += 1
 
     def on_pace(self, net: State) -> None:
-        if self.doubtful and self.end_turn - self.first_turn < len(self.turns) // 2:
+        if self.lossy:
             self.repeat(net)
         self.credit = self.credit % 1 + self.budget
         for _ in range(min(int(self.credit), self.end_turn - self.first_turn)):
@@ -167,14 +180,21 @@ class Cooperation(Learner):
             self.send_batch(net, self.turns[(self.first_turn - 1) % len(self.turns)])
 
     def repeat(self, net: State) -> None:
-        """Go slowly round all entries, and advertise the cached ones again."""
-        self.sweep_end = max(self.sweep_end, net.entries_used)
-        for _ in range(min(4, self.sweep_end)):
-            self.sweep = (self.sweep + 1) % self.sweep_end
-            row = net.entries[self.sweep]
-            if row.cached and net.hooks[row.node].forwarding == net.pacer:
-                self.publish(net, self.sweep, 0.0)
+        """Go round all entries and advertise the cached ones again.
+
+        Every third round forgets the holders that nothing has confirmed since the last such.
+        """
+        for _ in range(1 + len(net.entries) // self.round_requests):
+            self.sweep = (self.sweep + 1) % len(net.entries)
+            self.rounds += self.sweep == 0
+            row, holders = net.entries[self.sweep], self.holders[self.sweep]
+            if net.hooks[row.node].forwarding != net.pacer:
+                continue
+            if row.cached:
                 self.on_change(net, self.sweep)
+            if self.rounds % 3 == 2:
+                believed, holders.confirmed = holders.believed & holders.confirmed, 0
+                self.believe(net, self.sweep, believed)
 
     def send_batch(self, net: State, face: int) -> None:
         outbox, packet = self.outboxes[face], new_packet(net)

@@ -1,8 +1,11 @@
 """From a scheme's name and options to the policy objects that serve each router."""
 
+import json
 from collections import defaultdict
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple
+
+from pydantic_core import to_json
 
 from icnsim.engine.policy import Policy
 from icnsim.errors import InputError
@@ -27,7 +30,8 @@ class Choice(NamedTuple):
         return self.kind.adapter(self.kind, self.options)
 
     def describe(self) -> dict[str, Any]:
-        return {"name": self.name, **self.options.model_dump(mode="json", fallback=repr)}
+        options = json.loads(to_json(dict(self.options), inf_nan_mode="strings", fallback=repr))
+        return {"name": self.name, **options}
 
 
 def resolve(scheme: str, overrides: Mapping[str, str | type | None]) -> dict[str, Choice]:

@@ -1,11 +1,11 @@
 """Sets routers' networks up, and trains them in a SimPy process."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import polars as pl
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from icnsim.errors import InputError, require_memory
 from icnsim.learning.features import choose_encoding, encode
@@ -32,6 +32,13 @@ class NetworkOptions(Options):
     load: str | None = None
     frozen: bool = False
 
+    @model_validator(mode="before")
+    @classmethod
+    def _take_saved_layers(cls, given: dict[str, Any]) -> dict[str, Any]:
+        if not isinstance(given.get("load"), str):
+            return given
+        return {"layers": Saved.read(Path(given["load"])).layers} | given
+
 
 class Trainer:
     """One for a run: a router's forwarding and eviction use the same network."""
@@ -48,8 +55,9 @@ class Trainer:
         self.encoding = saved.encoding if saved else choose_encoding(features)
         labels, width = encode(features, len(workload.contents), self.encoding)
         degree = int((net.nodes["end_face"] - net.nodes["first_face"]).max())
-        layers = saved.layers if saved else options.layers
-        shape = Shape(SIGNALS, labels.shape[1], width, layers, 1 + degree)
+        if saved and saved.layers != options.layers:
+            raise InputError(f"{options.load} was saved with other layers: leave that option out")
+        shape = Shape(SIGNALS, labels.shape[1], width, options.layers, 1 + degree)
         routers = len(net.nodes)
         require_memory(
             routers * (16 * shape.parameters + 2 * REPLAY * SAMPLE.itemsize),

@@ -90,6 +90,25 @@ def test_a_nack_tells_those_who_are_cut_off():
     ]
 
 
+def test_a_replica_still_answers_when_the_custodian_is_down():
+    graph = network(("A", "R", 1), ("B", "R", 1), ("R", "S", 10), R=0)
+    rows = requests((0, "A", "x"), (200, "B", "x"), (300, "B", "y"))
+    options = {"outages": [{"node": "S", "from_s": 0.1}], "forwarding": "nearest-replica"}
+    assert events(icnsim.run(graph, rows, trace=True, **options), *ENDS)[1:] == [
+        (204, "cache_hit", "B", "A"),
+        (300, "failed", "B", None),
+    ]
+
+
+@pytest.mark.parametrize("engine", ["burst", "processes"])
+def test_copies_go_stale_after_the_last_request_too(engine):
+    sim = icnsim.Simulation(network(("A", "S", 1)), requests((0, "A", "x")), ttl_s=1, engine=engine)
+    sim.run(until=0.5)
+    assert sim.router("A").cache == ["x"]
+    sim.run(until=2)
+    assert sim.router("A").cache == []
+
+
 def test_a_failed_router_loses_its_cache_and_overlapping_outages_add_up():
     outages = [{"node": "A", "from_s": s, "until_s": s + 0.1} for s in (0.1, 0.15)]
     rows = requests((0, "A", "x"), (220, "A", "x"), (300, "A", "x"))

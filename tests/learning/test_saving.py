@@ -39,6 +39,14 @@ def test_networks_that_do_not_fit_are_refused(topology, workload, message):
         icnsim.Simulation(topology, f"{workload}:requests=99", scheme=f"deep-q:load={FORMAT_1}")
 
 
+def test_loaded_networks_bring_their_layers():
+    case, scheme = ("path:routers=2", "churn:requests=99"), f"deep-q:load={FORMAT_1}"
+    config = icnsim.Simulation(*case, scheme=scheme).result()["config"]
+    assert config["eviction"]["layers"] == list(Saved.read(FORMAT_1).layers) != [32]
+    with pytest.raises(icnsim.InputError, match="other layers"):
+        icnsim.Simulation(*case, scheme=f"{scheme},layers=64")
+
+
 def test_damaged_pickled_and_newer_files_are_refused(tmp_path):
     path, whole = tmp_path / "bad.npz", FORMAT_1.read_bytes()
     for length in range(0, len(whole), 97):

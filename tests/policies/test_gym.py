@@ -141,3 +141,9 @@ def test_misuse_is_explained():
         EvictionEnv(**SMALL, routers=[9])
     with pytest.raises(icnsim.InputError, match="at least one router"):
         EvictionEnv(**SMALL, routers=[])
+
+
+@pytest.mark.parametrize("option", [{"routers": 1}, {"candidates": 2.5}, {"failure_s": np.nan}])
+def test_bad_options_of_the_environment_are_named(option):
+    with pytest.raises(icnsim.InputError, match=next(iter(option))):
+        gymnasium.make("icnsim.gym:icnsim/Eviction-v0", render_mode=None, **option)

@@ -152,6 +152,31 @@ def test_adverts_keep_to_their_budget(adverts):
     assert packets <= result["advert_bytes"] / CHANGE_BYTES <= BATCH * packets
 
 
+@pytest.mark.parametrize("options", [{"scheme": "mec-coop:adverts=0.05"}, {"loss": 0.05}])
+def test_routers_forget_copies_that_have_gone(options):
+    options = {"scheme": "mec-coop", "cache_size": 20, "eviction": "lru", **options}
+    sim = icnsim.Simulation("grid", "churn:requests=2e5", **options)
+    sim.run()
+    holders = sim.network.policies["forwarding"][0].holders["believed"]
+    assert np.count_nonzero(holders) < 3 * 16 * (15 * 20)
+
+
+def test_an_interest_that_has_come_round_does_not_go_round_again():
+    class Circle(icnsim.Forwarding):
+        def choose_face(self, content, neighbours):
+            onward = {"A": "B", "B": "C", "C": "A"}[self.router.name]
+            return onward if onward in neighbours else neighbours[0]
+
+        def on_outcome(self, content, neighbour, delay_ms):
+            outcomes.append((self.router.name, neighbour, round(delay_ms)))
+
+    outcomes = []
+    graph = network(("A", "B", 1), ("B", "C", 1), ("C", "A", 1), ("A", "S", 10))
+    result = icnsim.run(graph, requests((0, "A", "x")), forwarding=Circle, trace=True)
+    assert [peer for *_, peer in events(result, "interest")] == ["B", "C", "A", "S"]
+    assert [outcome[1:] for outcome in outcomes if outcome[0] == "A"] == [("S", 20), ("B", 26)]
+
+
 def test_lost_adverts_are_made_good():
     case = "thesis", "zipf:requests=1e5,catalogue=3000"
     calm = icnsim.run(*case, scheme="mec-coop")

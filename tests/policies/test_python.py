@@ -141,7 +141,7 @@ def test_forwarding_hears_outcomes_and_cannot_strand_a_request():
 
     result = run(forwarding=Last)
     assert (result["requests"], result["failed"]) == (2000, 0)
-    assert heard.total() == result["packets"]["data"] - result["unsolicited_data"]
+    assert heard.total() == result["packets"]["data"]
 
 
 def test_options_are_the_keywords_of_init():
