@@ -1,11 +1,12 @@
 """What benchmarks share: Markdown tables, and measuring in a new process."""
 
 import multiprocessing
-import resource
+import re
 import subprocess
 import sys
 import time
 from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
 
 
 def print_header(*cells):
@@ -42,6 +43,5 @@ def in_new_process(function, *args):
 
 
 def peak_mb():
-    """The most memory that this process has held."""
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    return peak / (1e6 if sys.platform == "darwin" else 1e3)
+    """The most that this process has held, on Linux. `getrusage` would count its parent's too."""
+    return int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1]) * 1024 / 1e6

@@ -1,4 +1,4 @@
-"""Time and peak memory of large runs, each in a new process."""
+"""Time and peak memory of large runs with caches of 1,000, each in a new process."""
 
 import time
 
@@ -9,19 +9,19 @@ from benchmarks.common import in_new_process, peak_mb, print_header, print_row
 
 LARGE, TREE = "random:routers=1000", "zipf:catalogue=1e5,requests="
 CASES = [
-    (LARGE, "zipf:catalogue=1e7,requests=1e8", "lru", 1000),
-    (LARGE, "zipf:catalogue=1e7,requests=1e7", "lru", 1000),
-    (LARGE, "zipf:catalogue=1e7,requests=1e7", "mec", 100),
-    (LARGE, "zipf:catalogue=1e7,requests=1e7", "deep-q", 100),
-    ("tree", TREE + "1e6", "deep-q", 1000),
-    ("tree", TREE + "1e7", "deep-q", 1000),
-    ("random:routers=10000", "zipf", "lru", 100),
+    (LARGE, "zipf:catalogue=1e7,requests=1e8", "lru"),
+    (LARGE, "zipf:catalogue=1e7,requests=1e7", "lru"),
+    (LARGE, "zipf:catalogue=1e7,requests=1e7", "mec"),
+    (LARGE, "zipf:catalogue=1e7,requests=1e7", "deep-q"),
+    ("tree", TREE + "1e6", "deep-q"),
+    ("tree", TREE + "1e7", "deep-q"),
+    ("random:routers=10000", "zipf", "lru"),
 ]
 
 
-def measure(topology, workload, scheme, cache_size):
+def measure(topology, workload, scheme):
     started = time.perf_counter()
-    sim = icnsim.Simulation(topology, workload, scheme=scheme, cache_size=cache_size)
+    sim = icnsim.Simulation(topology, workload, scheme=scheme, cache_size=1000)
     ready_s = time.perf_counter() - started
     result = sim.run()
     assert result["failed"] == 0
@@ -37,7 +37,7 @@ def measure(topology, workload, scheme, cache_size):
 
 def print_scale(_):
     figures = ("Ready, s", "In all, s", "Requests per CPU s", "Peak MB", "Delay, ms")
-    print_header("Topology", "Workload", "Scheme", "Cache", *figures)
+    print_header("Topology", "Workload", "Scheme", *figures)
     for case in CASES:
-        in_new_process(measure, "tree", "zipf:requests=10", *case[2:])  # Compiles, if need be.
-        print_row(*(f"`{name}`" for name in case[:3]), case[3], *in_new_process(measure, *case))
+        in_new_process(measure, "tree", "zipf:requests=10", case[2])  # Compiles, if need be.
+        print_row(*(f"`{name}`" for name in case), *in_new_process(measure, *case))

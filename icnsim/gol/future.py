@@ -23,7 +23,7 @@ class Network:
 
     def __init__(self, layer: Layer, pool: int, entity: int, rng: np.random.Generator) -> None:
         width = layer.width[pool]
-        rows = layer.entities[pool, entity, : layer.rows * width].reshape(-1, width)
+        rows = layer.entities[pool, : layer.rows * width, entity].reshape(-1, width)
         self.now, *self.future = rows[-layer.future - 1 :]
         sideways = rng.choice([-1, 1], (layer.future, width))
         self.links = np.clip(np.arange(width) + sideways, 0, width - 1).tolist()

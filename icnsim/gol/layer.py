@@ -37,7 +37,7 @@ class Layer(Tables):
     width = table(np.int64)
     count = table(np.int64)
     window = table(np.int16, 2)
-    entities = table(np.int16, 3)
+    entities = table(np.int16, 3)  # By pool, cell and entity, so that many are scored at once.
     best = table(np.int16)  # `picks` entities for each pool, the best first.
     draws = table(np.float64, 2)  # Random numbers for this step: one per pick, one for creation.
     weights = table(np.int16)
@@ -63,7 +63,7 @@ class Layer(Tables):
         self.sources = [row + [0] * (widest - len(row)) for row in sources]
         self.width, self.count = list(map(len, sources)), np.zeros(pools)
         self.window = np.zeros((pools, cells))
-        self.entities = np.zeros((pools, settings.pool_size, cells), np.int16)
+        self.entities = np.zeros((pools, cells, settings.pool_size), np.int16)
         self.best, self.draws = np.zeros(pools * kind.picks), np.ones((pools, kind.picks + 1))
         self.weights, self.probe = np.resize(kind.weights, cells), np.zeros(cells)
         self.scores = np.zeros(settings.pool_size)
@@ -106,7 +106,7 @@ class Layer(Tables):
         if not self.on_novelty:
             return self.count[pool] == 0 or self.draws[pool, self.picks] < self.creation
         for entity in range(self.count[pool]):
-            if self.shares_heaviest_cells(self.entities[pool, entity], cells):
+            if self.shares_heaviest_cells(self.entities[pool, :, entity], cells):
                 return False
         return True
 
@@ -118,16 +118,17 @@ class Layer(Tables):
 
     def create(self, pool: int) -> None:
         for cell in range(self.rows * self.width[pool]):
-            self.entities[pool, self.count[pool], cell] = self.window[pool, cell]
+            self.entities[pool, cell, self.count[pool]] = self.window[pool, cell]
         self.count[pool] += 1
 
     def score(self, pool: int, cells: int) -> None:
-        probe, weights, entities = self.probe, self.weights, self.entities[pool]
-        for index in range(self.count[pool]):
-            entity, total = entities[index], np.int32(0)
-            for cell in range(cells):  # Narrow sums let this use the widest vector instructions.
-                total = np.int32(total + np.int16(weights[cell] * (entity[cell] == probe[cell])))
-            self.scores[index] = total
+        scores, count = self.scores, self.count[pool]
+        scores[:count] = 0
+        for cell in range(cells):
+            code, weight, codes = self.probe[cell], self.weights[cell], self.entities[pool, cell]
+            if code != UNMATCHED:
+                for entity in range(count):
+                    scores[entity] += weight if codes[entity] == code else 0
 
     def pick(self, pool: int) -> None:
         """The oldest entity wins a tie, and a pick is random with probability `noise`."""
@@ -137,8 +138,6 @@ class Layer(Tables):
             if draw < self.noise:
                 best = int(draw / self.noise * len(scores))
             else:
-                for entity in range(len(scores)):
-                    if scores[entity] > scores[best]:
-                        best = entity
+                best = int(scores.argmax())
             scores[best] = -1
             self.best[pool * self.picks + rank] = best if rank < len(scores) else MASKED

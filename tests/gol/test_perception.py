@@ -45,7 +45,7 @@ def test_matching_agrees_with_a_plain_reading_of_algorithm_2():
     for _ in range(3):
         feed(learner, rng.choice([1, 2, 3, math.nan], (100, 2)))
         recent = layer.window[0].reshape(50, 2)[5:]
-        entities = layer.entities[0, : layer.count[0]].reshape(-1, 50, 2)[:, :45]
+        entities = layer.entities[0].T[: layer.count[0]].reshape(-1, 50, 2)[:, :45]
         scores = ((entities == recent) & (recent != MASKED)).sum(axis=(1, 2))
         assert layer.best[:4].tolist() == np.argsort(-scores, kind="stable")[:4].tolist()
 
