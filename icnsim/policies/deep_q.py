@@ -6,7 +6,7 @@ import numpy as np
 from pydantic import Field
 
 from icnsim.compiled import part
-from icnsim.engine.routes import shortest_q
+from icnsim.engine.routes import custodian_of, shortest_q
 from icnsim.engine.state import DATA, State, random
 from icnsim.policies.cooperation import AdvertOptions, Cooperation
 from icnsim.policies.demand import MemoryOptions, remember
@@ -41,31 +41,33 @@ class DeepQRouting(Learner):
         self.networks.forget(entry)
 
     def estimate(self, net: State, entry: int) -> None:
+        router = net.nodes[net.entries[entry].node]
         self.networks.observe(net, entry)
-        self.estimate_with(net, entry, self.networks.weights)
+        self.estimate_with(net, entry, self.networks.weights, router.first_face, router.end_face)
 
     def q_value(self, net: State, entry: int, face: int) -> float:
         """Q is learned just after a request is counted, so that is when it is asked for."""
         counts = self.networks.demand.routers[net.entries[entry].node].requests > 0
         self.networks.foresee(net, entry, int(counts))
-        self.estimate_with(net, entry, self.networks.weights)
+        self.estimate_with(net, entry, self.networks.weights, face, face + 1)
         return self.estimates[face]
 
-    def estimate_with(self, net: State, entry: int, weights: np.ndarray) -> None:
-        router, unit = net.nodes[net.entries[entry].node], self.networks.q_unit(net, entry)
-        self.start_from_shortest_paths(net, entry)
-        if unit == np.inf:
-            return
-        first = router.first_face
-        self.networks.evaluate(net, entry, weights, 1 + router.end_face - first)
-        for face in range(first, router.end_face):
-            q = self.estimates[face] + unit * self.networks.outputs[1 + face - first]
+    def estimate_with(
+        self, net: State, entry: int, weights: np.ndarray, first: int, end: int
+    ) -> None:
+        """Fill `estimates[first:end]`."""
+        row, unit = net.entries[entry], self.networks.q_unit(net, entry)
+        custodian, shift = custodian_of(net, row.content), 1 - net.nodes[row.node].first_face
+        self.networks.evaluate(net, entry, weights, first + shift, end + shift)
+        for face in range(first, end):
+            excess = unit * self.networks.outputs[face + shift] if unit < np.inf else 0.0
+            q = shortest_q(net, face, custodian) + excess
             self.estimates[face] = max(q, 2 * net.faces[face].delay)
 
     def q_for_ack(self, net: State, entry: int, packet: int, best: int) -> float:
         """As in double Q-learning, the network picks the face and its target values it."""
         if net.packets[packet].wants_ack:
-            self.estimate_with(net, entry, self.networks.target_weights)
+            self.estimate_with(net, entry, self.networks.target_weights, best, best + 1)
         return self.estimates[best]
 
     def learn(self, net: State, entry: int, packet: int, delay: float) -> None:
@@ -105,7 +107,7 @@ class DeepQEviction(Valued):
     def score(self, net: State, entry: int) -> float:
         networks = self.networks
         networks.observe(net, entry)
-        networks.evaluate(net, entry, networks.weights, 1)
+        networks.evaluate(net, entry, networks.weights, 0, 1)
         log_demand = networks.prior + networks.outputs[0]
         return log_demand / np.log(2) + np.log2(net.costs[entry].q + TINY)
 

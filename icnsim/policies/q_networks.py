@@ -63,8 +63,8 @@ class QNetworks(Tables):
         self.signals[SCALES + 1] = 1 / (1 + content.total + requests)
         self.signals[SCALES + 2] = self.last_fetches[entry]
 
-    def evaluate(self, net: State, entry: int, weights: np.ndarray, outputs: int) -> None:
-        """Fill the first `outputs` of the router's network, for the content last observed."""
+    def evaluate(self, net: State, entry: int, weights: np.ndarray, first: int, end: int) -> None:
+        """Fill `outputs[first:end]` from the router's network, for the content last observed."""
         row, widths = net.entries[entry], self.widths
         own, width = weights[row.node], widths[1]
         values = self.activations[0, :width]
@@ -82,7 +82,7 @@ class QNetworks(Tables):
             for source in range(len(below)):
                 add(values, max(below[source], np.float32(0)), own, 1 + source)
         own, width = own[(1 + widths[-3]) * width :], widths[-1]
-        for output in range(outputs):
+        for output in range(first, end):
             self.outputs[output] = own[output] + weigh(values, own[width + output * len(values) :])
 
     def q_unit(self, net: State, entry: int) -> float:

@@ -49,12 +49,6 @@ class Learner(CompiledForwarding):
     def learn(self, net: State, entry: int, packet: int, delay: float) -> None:
         raise NotImplementedError
 
-    def start_from_shortest_paths(self, net: State, entry: int) -> None:
-        row = net.entries[entry]
-        router, custodian = net.nodes[row.node], custodian_of(net, row.content)
-        for face in range(router.first_face, router.end_face):
-            self.estimates[face] = shortest_q(net, face, custodian)
-
     def q_value(self, net: State, entry: int, face: int) -> float:
         self.estimate(net, entry)
         return self.estimates[face]
@@ -133,8 +127,10 @@ class QRouting(Learner):
             self.learned[entry].faces[slot], self.learned[entry].excess[slot] = NONE, 0.0
 
     def estimate(self, net: State, entry: int) -> None:
-        self.start_from_shortest_paths(net, entry)
-        learned = self.learned[entry]
+        row, learned = net.entries[entry], self.learned[entry]
+        router, custodian = net.nodes[row.node], custodian_of(net, row.content)
+        for face in range(router.first_face, router.end_face):
+            self.estimates[face] = shortest_q(net, face, custodian)
         for slot in range(SLOTS):
             face = learned.faces[slot]
             if face != NONE:
