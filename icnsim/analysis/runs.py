@@ -23,6 +23,11 @@ class Run:
     summary: dict[str, Any] = field(repr=False)
     tables: Mapping[str, pl.DataFrame] = field(default_factory=dict, repr=False)
 
+    @property
+    def failure_ratio(self) -> float:
+        failed = self.summary.get("failed")
+        return failed / self.summary["requests"] if failed else 0.0
+
 
 class Failure(NamedTuple):
     setting: dict[str, Any]
@@ -42,6 +47,11 @@ class Row:
     @property
     def oracle(self) -> bool:
         return bool(self.runs[0].summary.get("oracle"))
+
+    @property
+    def failure_ratio(self) -> float:
+        """The mean share of requests that failed."""
+        return fmean(run.failure_ratio for run in self.runs)
 
     def estimate(self, metric: str) -> Estimate:
         return estimate(by_seed(self.runs, metric).values())

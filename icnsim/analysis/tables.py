@@ -46,10 +46,9 @@ def name_of(rows: Sequence[Row], parameters: Sequence[str]) -> str:
     """What a figure calls these rows. Delay covers served requests only, so failures are named."""
     setting = {name: rows[0].setting[name] for name in parameters}
     parts = [v if isinstance(v, str) else f"{name}={v}" for name, v in setting.items()]
-    summaries = [run.summary for row in rows for run in row.runs if run.summary.get("failed")]
-    failed = max((own["failed"] / own["requests"] for own in summaries), default=0)
-    bound = "up to " * (len(summaries) > 1)
-    note = f" ({bound}{100 * failed:.3g}% failed)" if failed else ""
+    ratios = [run.failure_ratio for row in rows for run in row.runs if run.failure_ratio]
+    bound = "up to " * (len(ratios) > 1)
+    note = f" ({bound}{100 * max(ratios):.3g}% failed)" if ratios else ""
     return (plain(", ".join(parts)) + marks(rows[0]) + note).strip()
 
 

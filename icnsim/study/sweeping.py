@@ -15,6 +15,10 @@ from icnsim.study.folder import Entry, Folder, Index
 from icnsim.study.jobs import Job, checked_job
 from icnsim.study.workers import Runner, runner
 
+# Figures cover served requests, so a setting could win by failing the slow ones. Its share of
+# failures may pass the lowest by this much, which leaves room for chance.
+FAILURE_MARGIN = 0.001
+
 
 class Planned(NamedTuple):
     entry: Entry
@@ -129,8 +133,12 @@ class Sweep:
         chosen, remarks = {}, []
         for group in grouped(rows, lambda row: values_of(row.setting, best.for_each)).values():
             rivals = [row for row in group if not row.oracle] or group
-            winner = min(rivals, key=lambda row: sign * (row.estimate(metric).mean or 0))
+            allowed = min(row.failure_ratio for row in rivals) + FAILURE_MARGIN
+            reliable = [row for row in rivals if row.failure_ratio <= allowed]
+            winner = min(reliable, key=lambda row: sign * (row.estimate(metric).mean or 0))
             remarks.append(f"best by {title(metric)}: {describe(winner.setting)}")
+            if passed := len(rivals) - len(reliable):
+                remarks[-1] += f" (passing over {passed} that failed more requests)"
             for row in (group[0], winner):
                 values = values_of(row.setting, study.grid)
                 chosen[values] = points[values]

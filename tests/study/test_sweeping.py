@@ -112,6 +112,16 @@ def test_a_best_setting_can_be_named_for_each_condition(tmp_path, inline):
     assert best.table.select("y", "x", "difference").rows() == expected
 
 
+def test_a_setting_cannot_win_by_failing_its_slow_requests(tmp_path, inline):
+    fixed = {"topology": "tree", "workload": "zipf:requests=4000", "loss": 0.1}
+    lossy = {"seeds": 1, "fixed": fixed, "grid": {"retries": [0, 20]}, "best": {"seeds": 1}}
+    results = icnsim.sweep(lossy, tmp_path)
+    hasty, patient = results.table.iter_rows(named=True)
+    assert hasty["mean_delay_ms"] < patient["mean_delay_ms"]
+    assert hasty["failed"] > patient["failed"]
+    assert "retries=20 (passing over 1 that failed more requests)" in str(results)
+
+
 def test_a_file_that_icnsim_did_not_write_is_kept(tmp_path, inline):
     (tmp_path / "study.json").write_text('{"mine": 1}')
     with pytest.raises(icnsim.InputError, match="--overwrite"):
