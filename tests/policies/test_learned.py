@@ -5,8 +5,11 @@ import polars as pl
 import pytest
 
 import icnsim
+from icnsim.compiled import native
+from icnsim.engine.entries import find
 from icnsim.learning.routers import predict
 from icnsim.policies.cooperation import BATCH, CHANGE_BYTES
+from icnsim.policies.deep_q import DeepQEviction
 from tests.cases import events, network, requests
 
 CHURN = "churn:requests=1.5e5"
@@ -64,15 +67,20 @@ def test_the_packet_loop_evaluates_a_network_as_flax_does(layers):
     untrained = sim.router(1).q_values(sim.workload.ids[0])
     sim.run()
     stack, networks = sim.network.trainer.stack, sim.network.trainer.networks
+    net, eviction = sim.network.net, sim.network.policies["eviction"][1]
+
+    def flax(row):
+        inputs = networks.signals, networks.labels[row]
+        return np.asarray(predict(stack.shape, stack.learners.params[1], *inputs))
+
     for content in sim.router(1).cache[:5]:
-        q_values = sim.router(1).q_values(content)
-        labels = networks.labels[sim.workload.row(content)]
-        outputs = np.asarray(
-            predict(stack.shape, stack.learners.params[1], networks.signals, labels)
-        )
-        assert networks.outputs[:5] == pytest.approx(outputs[:5], abs=1e-5)
+        q_values, row = sim.router(1).q_values(content), sim.workload.row(content)
+        outputs = flax(row)
+        assert networks.outputs[1:5] == pytest.approx(outputs[1:5], abs=1e-5)
         assert np.abs(outputs[:2]).min() > 0
         assert q_values[0] == pytest.approx(max(untrained[0] + 44 * outputs[1], 4), abs=1e-3)
+        native(DeepQEviction.score, DeepQEviction)(eviction, net, native(find)(net, 1, row))
+        assert networks.outputs[0] == pytest.approx(flax(row)[0], abs=1e-5)
 
 
 def test_deep_q_values_a_content_before_it_is_requested():
