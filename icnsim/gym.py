@@ -14,7 +14,7 @@ from icnsim.analysis.result import Result
 from icnsim.compiled import native
 from icnsim.errors import InputError, PolicyError
 from icnsim.names import Options, validate
-from icnsim.policies.agents import EvictionAgent, ForwardingAgent, cost_s
+from icnsim.policies.python.agents import EvictionAgent, ForwardingAgent, cost_s
 from icnsim.simulation import Simulation
 from icnsim.topology import TopologySource, load_topology
 from icnsim.workload import WorkloadSource

@@ -20,6 +20,7 @@ from icnsim.engine.state import BIN, EVENT, NONE, OUTCOMES, ROUTE, TOTAL, WINDOW
 from icnsim.engine.store import preload, remove
 from icnsim.errors import InputError, require_memory
 from icnsim.settings import Settings
+from icnsim.topology.prepare import direction
 from icnsim.workload.stream import Workload
 
 T = TypeVar("T", bound=Tables)
@@ -96,7 +97,7 @@ class Network:
         net = self.net
         number = {name: index for index, name in enumerate(self.names)}
         links = [
-            (number[name], number[peer], self.graph[name][peer])
+            (number[name], number[peer], direction(self.graph, name, peer))
             for name in self.names
             for peer in sorted(self.graph[name], key=number.__getitem__)
         ]

@@ -1,6 +1,7 @@
 """From a graph as read to one that can be simulated: custodians, clients, caches and links."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping
+from typing import Any
 
 import networkx as nx
 
@@ -58,6 +59,11 @@ def prepare(loaded: nx.Graph, settings: Settings) -> nx.Graph:
     if settings.queue is not None and not nx.get_edge_attributes(graph, "rate_bps"):
         raise InputError("a queue forms only on a link with a rate: give rate_bps too")
     return graph
+
+
+def direction(graph: nx.Graph, node: Hashable, peer: Hashable) -> Mapping[str, Any]:
+    """The `delay_ms`, and any `rate_bps`, `queue` and `loss`, of a link from `node` to `peer`."""
+    return graph[node][peer]
 
 
 def _check_reachable(graph: nx.Graph, custodian: Hashable) -> None:

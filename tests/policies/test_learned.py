@@ -8,8 +8,8 @@ import icnsim
 from icnsim.compiled import native
 from icnsim.engine.entries import find
 from icnsim.learning.routers import predict
-from icnsim.policies.cooperation import BATCH, CHANGE_BYTES
-from icnsim.policies.deep_q import DeepQEviction
+from icnsim.policies.learned.cooperation import BATCH, CHANGE_BYTES
+from icnsim.policies.learned.deep_q import DeepQEviction
 from tests.cases import events, network, requests
 
 CHURN = "churn:requests=1.5e5"

@@ -9,8 +9,8 @@ from icnsim.compiled import number, part, record, table
 from icnsim.engine.entries import expect_rows
 from icnsim.engine.state import State
 from icnsim.names import Options
-from icnsim.policies.demand import SCALES, Demand, MemoryOptions, remember
 from icnsim.policies.heap import Scored
+from icnsim.policies.learned.demand import SCALES, Demand, MemoryOptions, remember
 
 if TYPE_CHECKING:
     from icnsim.engine.network import Network

@@ -8,7 +8,7 @@ from icnsim.compiled import Record, Tables, compiled, number, part, record, summ
 from icnsim.engine.entries import hold, release
 from icnsim.engine.routes import custodian_of, route
 from icnsim.engine.state import State
-from icnsim.policies.demand import SCALES, Demand
+from icnsim.policies.learned.demand import SCALES, Demand
 
 # A content's inputs beside its features: a log request rate for each half-life, the log time since
 # its last request, the log of its requests, and how its last fetch compared with the shortest path.

@@ -8,12 +8,12 @@ from pydantic import Field
 from icnsim.compiled import part
 from icnsim.engine.routes import custodian_of, shortest_q
 from icnsim.engine.state import DATA, State, random
-from icnsim.policies.cooperation import AdvertOptions, Cooperation
-from icnsim.policies.demand import MemoryOptions, remember
-from icnsim.policies.mec import TINY, CoopMarginOptions, MarginOptions, Valued
-from icnsim.policies.q_networks import HORIZON, REPLAY, QNetworks
-from icnsim.policies.q_routing import ExplorationOptions, Learner
-from icnsim.policies.training import NetworkOptions, Trainer
+from icnsim.policies.learned.cooperation import AdvertOptions, Cooperation
+from icnsim.policies.learned.demand import MemoryOptions, remember
+from icnsim.policies.learned.mec import TINY, CoopMarginOptions, MarginOptions, Valued
+from icnsim.policies.learned.q_networks import HORIZON, REPLAY, QNetworks
+from icnsim.policies.learned.q_routing import ExplorationOptions, Learner
+from icnsim.policies.learned.training import NetworkOptions, Trainer
 
 if TYPE_CHECKING:
     from icnsim.engine.network import Network

@@ -23,7 +23,7 @@ from icnsim.engine.state import ADVERT, DATA, LOCAL, NONE, State
 from icnsim.engine.store import set_cost
 from icnsim.errors import InputError
 from icnsim.names import Options
-from icnsim.policies.q_routing import Learner, QRouting
+from icnsim.policies.learned.q_routing import Learner, QRouting
 
 if TYPE_CHECKING:
     from icnsim.engine.network import Network

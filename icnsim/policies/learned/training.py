@@ -13,8 +13,8 @@ from icnsim.learning.routers import STEPS, Batch, Shape, Stack
 from icnsim.learning.saving import Saved
 from icnsim.learning.widths import Widths
 from icnsim.names import Options
-from icnsim.policies.demand import Demand
-from icnsim.policies.q_networks import DELAY, DEMAND, REPLAY, SAMPLE, SIGNALS, QNetworks
+from icnsim.policies.learned.demand import Demand
+from icnsim.policies.learned.q_networks import DELAY, DEMAND, REPLAY, SAMPLE, SIGNALS, QNetworks
 
 if TYPE_CHECKING:
     from icnsim.engine.drivers import Process

@@ -6,7 +6,12 @@ from typing import ClassVar
 import numpy as np
 
 from icnsim.engine.view import Router
-from icnsim.policies.adapters import AdmissionAdapter, EvictionAdapter, ForwardingAdapter, Journey
+from icnsim.policies.python.adapters import (
+    AdmissionAdapter,
+    EvictionAdapter,
+    ForwardingAdapter,
+    Journey,
+)
 
 
 class PythonPolicy:

@@ -11,7 +11,7 @@ from icnsim.engine.routes import custodian_of, is_eligible, route, shortest_q
 from icnsim.engine.state import ACK, NONE, State, random
 from icnsim.engine.store import set_cost
 from icnsim.names import Options
-from icnsim.policies.demand import MemoryOptions, remember
+from icnsim.policies.learned.demand import MemoryOptions, remember
 
 if TYPE_CHECKING:
     from icnsim.engine.network import Network

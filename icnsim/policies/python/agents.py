@@ -14,7 +14,7 @@ from icnsim.engine.policy import CompiledForwarding
 from icnsim.engine.routes import shortest_q
 from icnsim.engine.state import FAILED, NONE, State, random
 from icnsim.errors import require_memory
-from icnsim.policies.adapters import REMEMBERED, list_eligible
+from icnsim.policies.python.adapters import REMEMBERED, list_eligible
 from icnsim.policies.sampling import Random
 
 if TYPE_CHECKING:

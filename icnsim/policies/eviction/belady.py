@@ -8,9 +8,9 @@ from icnsim import names
 from icnsim.compiled import number, record, table
 from icnsim.engine.state import NONE, State
 from icnsim.errors import InputError, require_memory
-from icnsim.policies.admission import Edge
-from icnsim.policies.forwarding import ShortestPath
-from icnsim.policies.hashing import HashRouting, Home, Homes
+from icnsim.policies.admission.on_path import Edge
+from icnsim.policies.forwarding.hashing import HashRouting, Home, Homes
+from icnsim.policies.forwarding.replicas import ShortestPath
 from icnsim.policies.heap import Scored
 
 if TYPE_CHECKING:

@@ -1,0 +1,1 @@
+"""Admission: which of the caches that Data passes may store it."""

@@ -1,0 +1,1 @@
+"""Eviction that does not learn costs: what leaves a full cache."""

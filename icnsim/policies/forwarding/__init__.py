@@ -1,0 +1,1 @@
+"""Forwarding that does not learn: where an Interest goes."""

@@ -1,0 +1,1 @@
+"""The bridge to policies and agents in plain Python."""
