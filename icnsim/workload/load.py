@@ -9,7 +9,7 @@ from typing import TypeAlias
 import polars as pl
 
 from icnsim.errors import InputError
-from icnsim.names import build, validate
+from icnsim.names import options_of, parse, validate
 from icnsim.textfiles.file import File, split_source
 from icnsim.workload.columns import TraceOptions
 from icnsim.workload.formats import frame_table, open_items, open_trace
@@ -42,8 +42,7 @@ def load_workload(
             raise InputError(f"{source} is generated, so it has no format")
         if seed < 0:
             raise InputError(f"the seed {seed} is negative")
-        workload = build(GENERATORS, str(source), seed)
-        return replace(workload, name=str(source)).with_features(features)
+        return _generated(str(source), seed).with_features(features)
     options, (path, *items) = _files(source)
     table = open_trace(File(path, options.encoding), options, format or options.format)
     described = open_items(File(items[0], options.encoding), options) if items else None
@@ -55,6 +54,18 @@ def workload_files(source: WorkloadSource) -> list[Path]:
     if not isinstance(source, str | os.PathLike) or _is_generator(source):
         return []
     return _files(source)[1]
+
+
+def _generated(spec: str, seed: int) -> Workload:
+    name, given = parse(spec)
+    generator = GENERATORS[name]
+    options = dict(validate(options_of(generator), given, name))
+
+    def sized(requests: int) -> Workload:
+        workload = generator(seed, **options | {"requests": requests})
+        return replace(workload, name=spec, longer=None if "requests" in given else sized)
+
+    return sized(options["requests"])
 
 
 def _is_generator(source: object) -> bool:

@@ -64,6 +64,8 @@ class Workload:
     # Each content's probability, where requests are independent draws at evenly chosen clients.
     popularity: Callable[[], np.ndarray] | None = None
     advice: str = ""  # For the message about an unknown router.
+    # The same workload with that many requests, where it is generated and was given no length.
+    longer: "Callable[[int], Workload] | None" = None
 
     def with_features(self, names: Sequence[str] | None) -> "Workload":
         """With only these features. `genres` stands for all of `genres=Action` and the like."""
@@ -79,7 +81,23 @@ class Workload:
                 raise InputError(f"{self.name}: unknown feature {name!r} (features: {known})")
             chosen += matches
         features = tuple(dict.fromkeys(chosen))
-        return self if features == self.features else replace(self, features=features)
+        if features == self.features:
+            return self
+        grow = self.longer
+        longer = grow and (lambda requests: grow(requests).with_features(names))
+        return replace(self, features=features, longer=longer)
+
+    @cached_property
+    def repeats(self) -> bool:
+        """Whether any content is requested twice."""
+        if self.requests > len(self.contents):
+            return True
+        seen = np.zeros(len(self.contents), bool)
+        for chunk in self.chunks():
+            if seen[chunk.content].any() or pl.Series(chunk.content).is_duplicated().any():
+                return True
+            seen[chunk.content] = True
+        return False
 
     @cached_property
     def ids(self) -> list[str]:

@@ -68,3 +68,19 @@ def test_features_select_among_a_generators():
 def test_a_bad_name_is_refused(source, message):
     with pytest.raises(InputError, match=message):
         load_workload(source)
+
+
+def test_a_workload_without_a_length_can_be_made_longer():
+    assert load_workload("zipf:requests=1e6").longer is None
+    longer = load_workload("churn:rate_per_s=1e3", seed=2, features="genre").longer(5000)
+    given = load_workload("churn:rate_per_s=1e3,requests=5000", seed=2)
+    assert (longer.requests, longer.features) == (5000, ("genre",))
+    assert np.array_equal(columns(longer)[0], columns(given)[0])
+    assert longer.longer(6000).features == ("genre",)
+
+
+def test_a_workload_knows_whether_any_content_repeats():
+    assert load_workload("zipf:requests=1000").repeats
+    assert not load_workload("zipf:requests=10,catalogue=1e6,alpha=0").repeats
+    assert load_workload({"content": [1, 2, 1]}).repeats
+    assert not load_workload({"content": [1, 2, 3]}).repeats
