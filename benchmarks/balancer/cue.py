@@ -8,9 +8,10 @@ from icnsim.gol import PAPER
 from icnsim.gol.cue import play
 
 SPANS = (2000, 12_000, 18_000)
+REPAIRS = ("newest_only", "pool_per_channel", "exact_matching", "create_on_novelty", "credit")
 VARIANTS = {
     "repaired": {},
-    **{f"`{key}={value!r}`": {key: value} for key, value in PAPER.items() if key != "alpha"},
+    **{f"`{key}={PAPER[key]!r}`": {key: PAPER[key]} for key in REPAIRS},
     "`**PAPER`": PAPER,
     "plain table": {"hierarchy": False},
     **{

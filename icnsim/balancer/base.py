@@ -44,7 +44,7 @@ class Balancer(Eviction):
     """
 
     oracle: ClassVar[bool] = False  # Whether it knows what no real balancer could.
-    evicts_as_paper: ClassVar[bool] = False  # Whether the paper's rules replace its own eviction.
+    default_eviction: ClassVar[str] = "lru"  # Unless it chooses victims itself.
 
     def choose_vm(self, event: Event) -> int:
         """By default a cached user stays where it is, and `place` decides for any other."""

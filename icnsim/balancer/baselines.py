@@ -17,6 +17,8 @@ POINTS_PER_VM = 100
 class MbFixed(Balancer):
     """Memorized-BestVM: pins a new user, for good, to the shortest queue of its type."""
 
+    default_eviction = "random-queue"
+
     def on_start(self) -> None:
         self._pinned: dict[Hashable, int] = {}
 

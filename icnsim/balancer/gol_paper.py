@@ -24,6 +24,7 @@ class PaperOptions(gol.Settings):
 class GolPaper(Balancer):
     """Asks the agent for a VM and a sync time at every event. It is not told where a user is."""
 
+    default_eviction = "random-queue"
     Options = gol.with_defaults(gol.PAPER, PaperOptions)
 
     def __init__(self, sticky: bool, masking: float, **learner: Any) -> None:

@@ -44,7 +44,6 @@ class Account:
 class Gol(Balancer):
     """A cached user stays where it is, so the agents decide only what is open."""
 
-    evicts_as_paper = True
     Options = gol.with_defaults({"credit": "labelled", "epsilon": 0.015, "alpha": 0.02}, GolOptions)
 
     def __init__(self, **options: Any) -> None:

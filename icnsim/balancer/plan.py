@@ -60,11 +60,10 @@ def plan(source: WorkloadSource, balancer: str | type[Balancer], given: dict[str
 
     rules = str(given.get("rules", "paper" if follows_paper(source) else "safe"))
     evicts = kind.choose_victim is not Balancer.choose_victim
-    own = evicts and not (kind.evicts_as_paper and rules == "paper")
     defaults = {
         "rules": rules,
         **PRESETS.get(rules, {}),
-        "eviction": "own" if own else "random-queue",
+        "eviction": "own" if evicts else kind.default_eviction,
     }
     if kind.oracle and evicts:
         given.pop("eviction", None)  # A bound stays a bound when a table's rivals get a rule.

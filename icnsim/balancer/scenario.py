@@ -39,7 +39,8 @@ def inputs(params: dict[str, Any]) -> list[Path]:
 
 def execute(params: dict[str, Any]) -> Output:
     result = _simulation(params).run()
-    return result.summary, {"timeline": result.timeline}
+    notes = [*result["notes"], f"eviction is {result['eviction']}"]  # Its rows have no such column.
+    return result.summary | {"notes": notes}, {"timeline": result.timeline}
 
 
 def _simulation(params: dict[str, Any]) -> Simulation:

@@ -58,6 +58,7 @@ class Simulation:
         summary = metrics.summary(self.cluster, self._samples)
         speed = summary["events"] / self._cpu_s if self._cpu_s else None
         summary |= {
+            "eviction": self.plan.settings.eviction,
             "oracle": self.balancer.oracle,
             "notes": [*self.plan.workload.notes, self.plan.settings.describe()],
             "config": self.plan.config(),

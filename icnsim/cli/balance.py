@@ -45,7 +45,11 @@ def balance(
     cache_size: Annotated[str | None, _value("Records per VM.  [default: 700]")] = None,
     record_bytes: Annotated[str | None, _value("Size of a record.  [default: 2048]")] = None,
     eviction: Annotated[
-        str | None, _value("random-queue, lru, lfu, least-active, least-active-user or own.")
+        str | None,
+        _value(
+            "random-queue, lru, lfu, least-active, least-active-user or own."
+            "  [default: own, or random-queue for the thesis's balancers, or lru]"
+        ),
     ] = None,
     rules: Annotated[
         str | None, _value("paper, or safe, which loses no update.  [default: by workload]")
@@ -75,7 +79,7 @@ def balance(
         timing = {name: summary.pop("timing") for name, summary in summaries.items()}
         print_json({"results": summaries, "timing": timing})
         return
-    header = ["balancer", *(heading for _, heading, _, _ in COLUMNS)]
+    header = ["balancer", "eviction", *(heading for _, heading, _, _ in COLUMNS)]
     print_table(header, [_row(name, summary) for name, summary in summaries.items()])
     print_notes(_notes(summaries))
 
@@ -92,4 +96,4 @@ def _row(name: str, summary: dict[str, Any]) -> list[str | None]:
         None if summary[key] is None else format(summary[key] * factor, form)
         for key, _, factor, form in COLUMNS
     )
-    return [name + " (oracle)" * summary["oracle"], *cells]
+    return [name + " (oracle)" * summary["oracle"], summary["eviction"], *cells]

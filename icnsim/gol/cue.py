@@ -21,7 +21,7 @@ def play(seed: int = 0, steps: int = 20_000, distractors: int = 1, **options: An
     names = ["cue", *(f"distractor {n}" for n in range(distractors))]
     agent = Agent(dict.fromkeys(names, 1), {"action": range(CUES)}, seed=learner, **options)
     signals = task.integers(1, CUES + 1, (steps, len(names)))
-    seen = np.where(task.random(signals.shape) < 0.1, -1, signals).tolist()
+    seen = np.where(task.random(signals.shape) < 0.1, np.nan, signals).tolist()
     wanted = (signals[:, 0] + (np.arange(steps) >= steps // 2)) % CUES
     delays = task.integers(1, 6, steps).tolist()
     right = np.zeros(steps, bool)

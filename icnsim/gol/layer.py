@@ -68,14 +68,14 @@ class Layer(Tables):
         self.weights, self.probe = np.resize(kind.weights, cells), np.zeros(cells)
         self.scores = np.zeros(settings.pool_size)
 
-    def perceive(self, below: np.ndarray) -> bool:
+    def perceive(self, below: np.ndarray, crude: bool) -> bool:
         """Take in one row for each pool. Until the windows are full there are no picks."""
         self.filled = min(self.filled + 1, self.rows)
         for pool in range(len(self.count)):
             self.push(pool, below)
             if self.filled == self.rows:
                 cells = self.aim(pool)
-                if self.count[pool] < len(self.scores) and self.wants_entity(pool, cells):
+                if self.count[pool] < len(self.scores) and self.wants_entity(pool, cells, crude):
                     self.create(pool)
                 self.score(pool, cells)
                 self.pick(pool)
@@ -102,9 +102,12 @@ class Layer(Tables):
             self.probe[cell] = code if code != MASKED or self.on_novelty else UNMATCHED
         return cells
 
-    def wants_entity(self, pool: int, cells: int) -> bool:
+    def wants_entity(self, pool: int, cells: int, crude: bool) -> bool:
+        """The paper creates one by chance, and while the system is crude also if none matches."""
         if not self.on_novelty:
-            return self.count[pool] == 0 or self.draws[pool, self.picks] < self.creation
+            lucky = self.draws[pool, self.picks] < self.creation
+            if lucky or not crude:
+                return lucky
         for entity in range(self.count[pool]):
             if self.shares_heaviest_cells(self.entities[pool, :, entity], cells):
                 return False
@@ -112,7 +115,8 @@ class Layer(Tables):
 
     def shares_heaviest_cells(self, entity: np.ndarray, cells: int) -> bool:
         for cell in range(cells):
-            if self.weights[cell] == self.weights[0] and entity[cell] != self.probe[cell]:
+            compared = self.weights[cell] == self.weights[0] and self.probe[cell] != UNMATCHED
+            if compared and entity[cell] != self.probe[cell]:
                 return False
         return True
 

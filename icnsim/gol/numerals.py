@@ -9,6 +9,7 @@ from icnsim.gol.settings import Settings
 
 MASKED = -(2**15)
 DECADES = 15  # Sizes below 1e-15 count as 0, and those from 1e15 up as one.
+CATEGORIES = 28_000  # Their codes start here, above those of numbers cut to three digits.
 
 
 class Numerals(Tables):
@@ -19,17 +20,21 @@ class Numerals(Tables):
     seen = table(np.bool_)
     distinct = number(int)
     digits = number(int)
+    categories = number(int)
     missing = number(float)
 
     def __init__(self, width: int, settings: Settings) -> None:
         super().__init__()
         self.raw, self.codes, self.seen = np.zeros(width), np.zeros(width), np.zeros(2**16)
         self.digits = settings.digits
+        self.categories = settings.pool_size if settings.categories else 0
         self.missing = math.nan if settings.missing is None else settings.missing
 
     def code(self, value: float) -> int:
         if not math.isfinite(value) or value == self.missing:
             return MASKED
+        if 10**self.digits < abs(value) < self.categories and value == int(value):
+            return int(value) + (CATEGORIES if value > 0 else -CATEGORIES)
         size = min(abs(value), 10.0**DECADES) * (1 + 1e-12)  # 0.3 is stored just below 0.3.
         if size < 10.0**-DECADES:
             return 0

@@ -43,7 +43,9 @@ class Hierarchy(Tables):
 
     def perceive(self) -> bool:
         self.numerals.encode()
-        return self.medium.perceive(self.numerals.codes) and self.high.perceive(self.medium.best)
+        crude = self.high.count[0] == 0
+        picked = self.medium.perceive(self.numerals.codes, crude)
+        return picked and self.high.perceive(self.medium.best, crude)
 
     def state(self, row: list[float]) -> list[int] | None:
         """None while the system is crude, which is until it has an EH."""

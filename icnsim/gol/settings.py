@@ -13,7 +13,7 @@ class Settings(Options):
     newest_only: bool = option(True, "Match on the newest row, not on a window.")
     pool_per_channel: bool = option(True, "One pool of EHs per input channel, their Q summed.")
     exact_matching: bool = option(True, "Explore in actions only, never in matching.")
-    create_on_novelty: bool = option(True, "Create an entity for a new pattern, not by chance.")
+    create_on_novelty: bool = option(True, "Create for a new pattern after the crude start too.")
     credit: Literal["regression", "labelled", "sarsa"] = option(
         "regression", "How feedback reaches decisions."
     )
@@ -26,7 +26,8 @@ class Settings(Options):
     memory: int = option(10, "Decisions that unlabelled feedback reaches.", ge=1, le=1000)
     pool_size: int = option(256, "The most entities in a pool.", ge=1, le=4096)
     digits: int = option(1, "Significant digits that an input keeps.", ge=1, le=3)
-    missing: float | None = option(-1.0, "A number that stands for a missing input.")
+    categories: bool = option(True, "Whole numbers below pool_size keep all their digits.")
+    missing: float | None = option(None, "A number that stands for a missing input.")
 
 
 PAPER: dict[str, Any] = {
@@ -36,6 +37,8 @@ PAPER: dict[str, Any] = {
     "create_on_novelty": False,
     "credit": "sarsa",
     "alpha": 0.15,
+    "categories": False,
+    "missing": -1.0,
 }
 
 

@@ -3,6 +3,7 @@ from collections import Counter
 import pytest
 
 from icnsim.balancer import Event, Simulation, Workload, compare, load_workload, run
+from icnsim.balancer.catalogue import BALANCERS
 
 TOWN = {"workload": "city:users=800,duration_s=600", "cache_size": 47, "seed": 9}
 
@@ -30,7 +31,8 @@ def test_gol_learns_placement_and_eviction_between_mb_and_the_bounds():
 
 
 def test_on_one_channel_the_hierarchy_equals_a_plain_table():
-    gol, table = compare("paper:events=2000", ["gol", "table"], cache_size=50).values()
+    options = {"cache_size": 50, "eviction": "lru"}
+    gol, table = compare("paper:events=2000", ["gol", "table"], **options).values()
     assert gol.timeline.drop("em", "eh").equals(table.timeline.drop("em", "eh"))
 
 
@@ -125,8 +127,21 @@ def test_consistent_hashing_moves_few_users_when_a_vm_is_added():
 
 def test_only_the_papers_workload_has_the_papers_rules():
     paper, city = (Simulation(name, "gol").plan.settings for name in ("paper:users=9", "city"))
-    assert (paper.eviction, paper.write_back, paper.sweep_s) == ("random-queue", False, 6)
-    assert (city.eviction, city.write_back, city.sweep_s) == ("own", True, 0.25)
+    assert (paper.write_back, paper.sweep_s) == (False, 6)
+    assert (city.write_back, city.sweep_s) == (True, 0.25)
+
+
+@pytest.mark.parametrize("workload", ["paper", "city:users=9"])
+def test_only_the_papers_balancers_default_to_its_eviction(workload):
+    rules = {name: Simulation(workload, name).plan.settings.eviction for name in BALANCERS}
+    blind = {name for name, rule in rules.items() if rule == "random-queue"}
+    assert blind == {"mb", "mb-f", "gol-paper"}
+    assert (rules["gol"], rules["two-choices"]) == ("own", "lru")
+
+
+def test_a_practical_baseline_is_not_handicapped():
+    result = run("city:users=3000,duration_s=200", "least-loaded", cache_size=175)
+    assert (result["eviction"], round(result["miss_ratio"], 3)) == ("lru", 0.213)
 
 
 def test_a_seed_fixes_the_result():

@@ -24,6 +24,11 @@ def test_the_default_table_shows_gol_beside_its_rivals():
     assert names == ["mb", "mb:eviction=lru", "mb:eviction=least-active", "table", "gol"]
 
 
+def test_each_row_shows_its_eviction():
+    table = balance(EVENTS, "--balancer=mb", "--balancer=least-loaded", "--balancer=gol")
+    assert [line.split()[1] for line in table.splitlines()[3:6]] == ["random-queue", "lru", "own"]
+
+
 def test_json_agrees_with_python_and_keeps_timing_apart():
     flags = ["--vms", "2", "--cache-size", "9", "--write-back", "--no-shrink", "--seed", "4"]
     printed = json.loads(balance("paper:events=1e3", "--balancer", "mb", "--json", *flags))

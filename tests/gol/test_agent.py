@@ -105,7 +105,7 @@ def test_corrupt_inputs_and_rewards_leave_values_finite(options):
 
 
 def test_what_is_learned_without_an_input_stays_apart():
-    learner = agent(credit="labelled", epsilon=0)
+    learner = agent(credit="labelled", epsilon=0, missing=-1)
     learner.feedback(1, decide(learner, 1, a="l"))
     for missing in (-1, math.nan, None):
         learner.feedback(-100, decide(learner, missing, a="l"))
@@ -113,8 +113,8 @@ def test_what_is_learned_without_an_input_stays_apart():
     assert learner.act()["a"] == "r"
 
 
-def test_minus_one_can_be_a_value():
-    learner = agent(missing=None)
+def test_minus_one_is_a_value():
+    learner = agent()
     assert decide(learner, -1).state != decide(learner, math.nan).state
 
 

@@ -18,7 +18,7 @@ from icnsim.gol.numerals import MASKED, Numerals
     ],
 )
 def test_numbers_are_cut_to_their_first_digits(digits, same, other):
-    code = Numerals(1, Settings(digits=digits)).code_of
+    code = Numerals(1, Settings(digits=digits, categories=False)).code_of
     assert len(set(map(code, same))) == 1
     assert len(set(map(code, (same[0], *other)))) == 1 + len(other)
     assert all(MASKED < code(value) < 2**15 - 1 for value in (*same, *other))
@@ -36,6 +36,21 @@ def test_the_system_is_crude_until_both_windows_are_full():
     learner = Agent({"x": 1}, {"a": "lr"}, **PAPER)
     crude = [decision.state is None for decision in feed(learner, [1] * 80)]
     assert crude == [True] * 68 + [False] * 12
+
+
+@pytest.mark.parametrize(("values", "entities"), [(range(99), 20), ([1] * 99, 1)])
+def test_a_crude_system_creates_an_em_when_none_matches(values, entities):
+    learner = Agent({"x": 1}, {"a": "l"}, digits=2, **PAPER)
+    layer = learner._perception.medium
+    layer.creation = 0
+    feed(learner, values)
+    assert layer.count[0] == entities
+
+
+@pytest.mark.parametrize("options", [{}, {"hierarchy": False}])
+def test_categories_stay_apart(options):
+    decisions = feed(Agent({"x": 1}, {"a": "lr"}, **options), [*range(-20, 200), math.nan])
+    assert len({tuple(decision.state) for decision in decisions}) == 221
 
 
 def test_matching_agrees_with_a_plain_reading_of_algorithm_2():
