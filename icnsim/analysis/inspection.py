@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 from scipy import optimize
 
+from icnsim.topology.prepare import directions
 from icnsim.workload.stream import Workload
 
 LEAST_FITTED_COUNT = 10
@@ -17,7 +18,7 @@ def describe_topology(graph: nx.Graph) -> dict[str, Any]:
     """For a graph from `load_topology`: as read, before a custodian is added."""
     sizes = [len(part) for part in nx.connected_components(graph)]
     links = {
-        key: list(nx.get_edge_attributes(graph, key).values())
+        key: [way[key] for way in directions(graph) if key in way]
         for key in ("delay_ms", "rate_bps", "queue", "loss")
     }
     return {

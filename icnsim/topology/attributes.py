@@ -1,136 +1,161 @@
-"""The attributes of nodes and links: other tools' names for them, their units and their ranges.
+"""The numbers on nodes and links: other tools' names for them, their units and their ranges.
 
 A bad value raises ValueError, and the caller says where it stands.
 """
 
-import math
 import re
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from icnsim.textfiles.file import shorten
-from icnsim.textfiles.layout import NUMBER, column_key
-from icnsim.topology.delays import is_on_earth
+from icnsim.units import RATE, SIZE, TIME_MS, Kind, named, quantity, size_bytes
 
-MILLISECONDS = {"min": 6e4, "s": 1e3, "ms": 1, "us": 1e-3, "µs": 1e-3, "ns": 1e-6, "ps": 1e-9}
-PREFIXES = {"": 1, "k": 1e3, "K": 1e3, "M": 1e6, "G": 1e9, "T": 1e12}
-PREFIXES |= {"Ki": 2**10, "Mi": 2**20, "Gi": 2**30}
-BITS = {"bps": 1, "b/s": 1, "bit/s": 1, "Bps": 8, "B/s": 8}
-BITS_PER_S = {p + unit: size * bits for p, size in PREFIXES.items() for unit, bits in BITS.items()}
-UNITS: dict[str, Mapping[str, float]] = {
-    "delay_ms": MILLISECONDS,
-    "rate_bps": BITS_PER_S,
-    "queue": {"p": 1},
-    "loss": {"%": 0.01},
+PACKETS = named(
+    "a number of packets", dict.fromkeys(("p", "pkt", "pkts", "packet", "packets"), 1.0)
+)
+OBJECTS = named(
+    "a number of objects (cache_bytes takes a size)",
+    dict.fromkeys(("objects", "contents", "items"), 1.0),
+)
+SHARE = named(
+    "a share such as 0.01 or 1%",
+    dict.fromkeys(("%", "pct", "percent", "percentage"), 0.01) | {"fraction": 1, "0-1": 1},
+)
+LENGTH = named("a length such as 80km", {"km": 1, "m": 1e-3, "mi": 1.609344, "miles": 1.609344})
+
+
+class Measure(NamedTuple):
+    """Other tools' `names` for it may be followed by a unit. Those that are `vague` need one."""
+
+    kind: Kind
+    least: float
+    most: float
+    names: str
+    vague: str = "(?!)"
+
+
+LINK = {
+    "delay_ms": Measure(TIME_MS, 0, 1e12, "(link_|one_way_|prop_|propagation_)?(delay|latency)|ms"),
+    "rate_bps": Measure(
+        RATE,
+        1e-3,
+        1e18,
+        "link_speed_raw",
+        "(link_|data_|bit_)?(rate|bandwidth|capacity|speed|bw)|",
+    ),
+    "queue": Measure(
+        PACKETS,
+        0,
+        2**31 - 1,
+        "(max_)?queue(_size|_length|_len|_limit)?|max_packets",
+        "buffer(_size)?",
+    ),
+    "loss": Measure(SHARE, 0, 1, "(link_|packet_)?loss(_rate|_ratio|_probability|_prob)?"),
+    "length_km": Measure(LENGTH, 0, 1e12, "length_km", "(link_)?(length|distance|dist)"),
 }
-RANGES = {"delay_ms": (0, 1e12), "rate_bps": (1e-3, 1e18), "queue": (0, 2**31 - 1), "loss": (0, 1)}
-
-# By column key: the attribute, and the unit of a bare number. Our own names win over the others.
-LINK_NAMES = {name: (name, "") for name in UNITS}
-LINK_NAMES |= {
-    f"{word}_{unit}".rstrip("_"): ("delay_ms", unit)
-    for word in ("delay", "latency")
-    for unit in ("ms", "s", "us", "")
+NODE = {
+    "cache_size": Measure(OBJECTS, 0, 2**60, "cache_size", "cache(_capacity)?"),
+    "cache_bytes": Measure(SIZE, 0, 2**60, "cache_bytes", "cache(_size|_capacity)?"),
 }
-LINK_NAMES |= {
-    f"{word}_{unit.lower()}": ("rate_bps", unit)
-    for word in ("rate", "bandwidth", "capacity")
-    for unit in ("bps", "kbps", "Mbps", "Gbps")
-}
-LINK_NAMES["ms"] = ("delay_ms", "")
-LINK_NAMES["link_speed_raw"] = ("rate_bps", "")  # The Topology Zoo's.
-UNITLESS_RATES = ("rate", "bandwidth", "capacity")
-NODE_NAMES = {name: name for name in ("role", "cache_size", "clients", "latitude", "longitude")}
-NODE_NAMES |= {"lat": "latitude", "lon": "longitude", "lng": "longitude", "long": "longitude"}
-ROLES = ("router", "custodian")
-TRUTHS = {"true": True, "yes": True, "1": True, "1.0": True}
-TRUTHS |= {"false": False, "no": False, "0": False, "0.0": False}
-
-_key = lru_cache(4096)(lambda name: column_key(str(name)))
+MEASURES = LINK | NODE
+WHOLE = ("queue", "cache_size", "cache_bytes")
+CARRIED = ("delay_ms", "rate_bps", "queue", "loss")  # What a direction of a link may have.
 
 
-def quantity(value: Any, what: str, units: Mapping[str, float] = {}, unit: str = "") -> float:
-    """A finite number, perhaps as text with one of `units`. Without one it is in `unit`."""
-    if isinstance(value, str):
-        number = NUMBER.match(text := value.strip())
-        written = text[number.end() :].strip() if number else ""
-        if number is None or (written and written not in units):
-            raise ValueError(
-                f"{what} {shorten(value)} is not a number"
-                + " in a known unit" * bool(number and units)
-            )
-        if re.fullmatch(r"[-+]?[1-9]\d{0,2},\d{3}", number[0]):
-            raise ValueError(f"{what} {shorten(value)} is ambiguous: write a decimal point only")
-        value, unit = number[0].replace(",", "."), written or unit
-    if unit and unit not in units:
-        raise ValueError(f"{what} has the unknown unit {shorten(unit)}")
+class Reading(NamedTuple):
+    attribute: str
+    unit: str
+    vague: bool
+
+
+@lru_cache(4096)
+def reading(name: Hashable) -> Reading | None:
+    """`Rate (MBps)`, `rate [MB/s]`, `rate_MBps` and `rateMBps` all give `rate_bps` in MBps."""
+    found = []
+    for attribute, measure in MEASURES.items():
+        for vague, names in enumerate((measure.names, measure.vague)):
+            stem = re.match(rf"(?:{names.replace('_', '[-_ ]?')})", str(name).strip(), re.I)
+            if stem is None:
+                continue
+            rest = str(name).strip()[stem.end() :]
+            unit = re.sub(r"^in[_ ]", "", rest.strip("()[]{}<>（）-_/,: "))  # noqa: RUF001
+            known = bool(unit) and measure.kind.scale(unit) is not None
+            bracketed = re.match(r"[_ ]*[(\[{<]", rest)
+            if stem[0] and (known or not unit or (bracketed and not vague)):
+                found.append((not known, Reading(attribute, unit, bool(vague) and not unit)))
+            elif known and len(unit) > 3:  # A column that is just called `Mbps`.
+                found.append((True, Reading(attribute, unit, False)))
+    return min(found, key=lambda each: each[0])[1] if found else None
+
+
+def measured(attribute: str, value: Any, unit: str = "") -> float:
+    """The value in the attribute's own unit, and within its range."""
+    kind, least, most, *_ = MEASURES[attribute]
     try:
-        result = float(value) * units.get(unit, 1)
-    except (TypeError, ValueError, OverflowError):
-        result = math.nan
-    if not math.isfinite(result):
-        raise ValueError(f"{what} {shorten(value)} is not a finite number")
-    return result
-
-
-def link_value(attribute: str, value: Any, unit: str = "") -> float:
-    number = quantity(value, attribute, UNITS[attribute], unit)
-    least, most = RANGES[attribute]
+        number = size_bytes(value, unit) if kind is SIZE else quantity(value, kind, unit)
+    except ValueError as error:
+        raise ValueError(f"{attribute} {shorten(value)} {error}") from None
     if number < 0:
         raise ValueError(f"{attribute} {number:g} is negative")
     if not least <= number <= most:
         raise ValueError(f"{attribute} {number:g} is not between {least:g} and {most:g}")
-    return _whole(number, attribute) if attribute == "queue" else number
+    if attribute in WHOLE and number % 1:
+        raise ValueError(f"{attribute} {number:g} is not a whole number")
+    return int(number) if attribute in WHOLE else number
 
 
-def link_attributes(given: Mapping[Any, Any], graph: Mapping[str, Any]) -> dict[Any, Any]:
-    """`graph` may give the units of `delay` and `capacity`, as the graphs of FNSS and Icarus do."""
-    link = {name: value for name, value in given.items() if name not in UNITS}
-    for name, value in sorted(given.items(), key=lambda item: _key(item[0]) in UNITS):
-        key = _key(name)
-        if _is_empty(value) or (key == "link_speed_raw" and not value):
+def with_measures(
+    given: Mapping[Any, Any], wanted: Mapping[str, Measure], units: Mapping[str, str] = {}
+) -> dict[Any, Any]:
+    """`given`, with the `wanted` measures under our names and in our units, and nothing empty.
+
+    Our own name wins over another tool's. `units` are those of bare numbers, by name.
+    """
+    result: dict[Any, Any] = {}
+    sources: dict[str, Any] = {}
+    for name, value in given.items():
+        if is_empty(value):
             continue
-        stated = str(graph.get(f"{key}_unit", ""))
-        if key in LINK_NAMES:
-            attribute, unit = LINK_NAMES[key]
-            link[attribute] = link_value(attribute, value, stated or unit)
-        elif key in UNITLESS_RATES and (stated or str(value).endswith(tuple(BITS))):
-            link["rate_bps"] = link_value("rate_bps", value, stated)
-    return link
+        found = reading(name)
+        if found is None or found.attribute not in wanted:
+            result[name] = value
+            continue
+        attribute, unit = found.attribute, found.unit or units.get(name, "")
+        outranked = name != attribute and not is_empty(given.get(attribute))
+        if found.vague and not unit:
+            outranked |= not _has_unit(value, wanted[attribute].kind)
+        if name == "LinkSpeedRaw":  # The Topology Zoo's, which FNSS keeps beside its own.
+            outranked |= not value or ("capacity" in given and "capacity" in units)
+        if outranked:
+            result[name] = value
+            continue
+        number = measured(attribute, value, unit)
+        if result.setdefault(attribute, number) != number:
+            raise ValueError(f"{sources[attribute]!r} and {name!r} give different {attribute}")
+        sources[attribute] = name
+    return result
 
 
-def unsure_names(given: Mapping[Any, Any], link: Mapping[Any, Any]) -> list[str]:
-    """Attributes that may have been meant as a delay or a rate, but were not read as one."""
-    doubtful = ("weight",) * ("delay_ms" not in link) + UNITLESS_RATES * ("rate_bps" not in link)
-    return [str(name) for name in given if _key(name) in doubtful]
+def stated_units(graph: Mapping[str, Any]) -> dict[str, str]:
+    """The units that the graphs of FNSS and Icarus give for their links' attributes."""
+    keys = {"delay": "delay", "capacity": "capacity", "length": "distance", "buffer": "buffer"}
+    units = {
+        name: str(graph[f"{key}_unit"]) for name, key in keys.items() if f"{key}_unit" in graph
+    }
+    if units.get("capacity", "").endswith("B"):
+        units["capacity"] += "/s"
+    if units.get("delay") == "m":
+        units["delay"] = "min"
+    if units.get("buffer") != "packets":
+        units.pop("buffer", None)
+    return units
 
 
-def node_attributes(given: Mapping[Any, Any]) -> dict[Any, Any]:
-    node = {name: value for name, value in given.items() if _key(name) not in NODE_NAMES}
-    known = {NODE_NAMES.get(_key(n)): value for n, value in given.items() if not _is_empty(value)}
-    if "role" in known:
-        node["role"] = str(known["role"]).strip().lower()
-        if node["role"] not in ROLES:
-            raise ValueError(f"role {shorten(known['role'])} is neither router nor custodian")
-    if "cache_size" in known:
-        node["cache_size"] = _whole(quantity(known["cache_size"], "cache_size"), "cache_size")
-    if "clients" in known:
-        if (text := str(known["clients"]).strip().lower()) not in TRUTHS:
-            raise ValueError(f"clients {shorten(known['clients'])} is neither true nor false")
-        node["clients"] = TRUTHS[text]
-    try:
-        place = {name: quantity(known.get(name), name) for name in ("latitude", "longitude")}
-    except ValueError:  # Maps write "None" and the like for a place that nobody knows.
-        return node
-    return node | place if is_on_earth(**place) else node
-
-
-def _is_empty(value: Any) -> bool:
+def is_empty(value: Any) -> bool:
     return value is None or (isinstance(value, str) and not value.strip())
 
 
-def _whole(number: float, what: str) -> int:
-    if not number.is_integer() or not 0 <= number <= 2**60:
-        raise ValueError(f"{what} {number:g} is not a whole number from 0 to 2**60")
-    return int(number)
+def _has_unit(value: Any, kind: Kind) -> bool:
+    unit = re.sub(r"^[-+.,\d\s]+([eE][-+]?\d+)?", "", str(value)).strip()
+    return bool(unit) and unit != str(value).strip() and kind.scale(unit) is not None

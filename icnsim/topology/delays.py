@@ -2,6 +2,7 @@
 
 import math
 import statistics
+from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
@@ -32,18 +33,21 @@ def fibre_delay_ms(km: float) -> float:
 
 
 def estimate_delays(graph: nx.Graph) -> list[str]:
-    """From distance where both ends have a place, else the median of the rest. Returns notes."""
-    notes, measured, unknown = [], 0, []
+    """From the length or the ends' places, else the median of the rest. Returns notes."""
+    unknown = []
+    measured: Counter[str] = Counter()
     for u, v, link in graph.edges(data=True):
         if "delay_ms" in link:
             continue
-        if "latitude" in graph.nodes[u] and "latitude" in graph.nodes[v]:
+        if "length_km" in link:
+            link["delay_ms"] = fibre_delay_ms(link["length_km"])
+            measured["their length"] += 1
+        elif "latitude" in graph.nodes[u] and "latitude" in graph.nodes[v]:
             link["delay_ms"] = fibre_delay_ms(great_circle_km(graph.nodes[u], graph.nodes[v]))
-            measured += 1
+            measured["great-circle distance"] += 1
         else:
             unknown.append(link)
-    if measured:
-        notes.append(f"links with a delay from great-circle distance, {FIBRE}: {measured:,}")
+    notes = [f"links with a delay from {what}, {FIBRE}: {n:,}" for what, n in measured.items()]
     if unknown:
         known = list(nx.get_edge_attributes(graph, "delay_ms").values())
         delay_ms = statistics.median(known) if known else DEFAULT_DELAY_MS

@@ -8,12 +8,12 @@ from pydantic import Field, NonNegativeInt
 
 from icnsim.errors import InputError
 from icnsim.names import Registry
-from icnsim.topology.attributes import RANGES
+from icnsim.topology.attributes import LINK
 from icnsim.topology.delays import DEFAULT_DELAY_MS
 from icnsim.topology.prepare import MOST_NODES, add_custodian, check_size
 
 Count = Annotated[int, Field(ge=1, le=MOST_NODES)]
-Delay = Annotated[float, Field(ge=0, le=RANGES["delay_ms"][1])]
+Delay = Annotated[float, Field(ge=0, le=LINK["delay_ms"].most)]
 
 
 def path(routers: Count = 5, delay_ms: Delay = DEFAULT_DELAY_MS) -> nx.Graph:

@@ -7,7 +7,6 @@ import networkx as nx
 import topohub
 
 from icnsim.errors import InputError
-from icnsim.topology.delays import FIBRE, fibre_delay_ms, is_on_earth
 
 GROUPS = ("backbone", "caida", "gabriel", "sndlib", "topozoo")
 
@@ -24,15 +23,17 @@ def read(name: str) -> nx.Graph:
         close = ", ".join(known[key] for key in difflib.get_close_matches(name.lower(), known))
         raise InputError(f"unknown topology {name!r}" + (close and f" (similar: {close})"))
     source = topohub.get(known[name.lower()])
-    graph = nx.Graph(notes=[f"delays come from the links' lengths, {FIBRE}"])
     numbers = {node["id"]: number for number, node in enumerate(source["nodes"])}
-    geographic = all(is_on_earth(*reversed(node["pos"])) for node in source["nodes"])
-    geographic &= not name.lower().startswith("gabriel")
+    # Some of SNDlib's networks are drawn on a grid of pixels, which topohub measures as degrees.
+    # Gabriel graphs lie in a plane, but their lengths are meant as kilometres.
+    drawn = all(value % 1 == 0 for node in source["nodes"] for value in node["pos"])
+    planar = drawn or name.lower().startswith("gabriel")
+    graph = nx.Graph(notes=["its positions are those of a drawing, so they give no delays"] * drawn)
     for number, node in enumerate(source["nodes"]):
         x, y = node["pos"]
-        place = {"longitude": x, "latitude": y} if geographic else {"pos": (x, y)}
+        place = {"pos": (x, y)} if planar else {"longitude": x, "latitude": y}
         graph.add_node(number, **place, **({"label": node["name"]} if "name" in node else {}))
     for link in source["edges"]:
         ends = numbers[link["source"]], numbers[link["target"]]
-        graph.add_edge(*ends, delay_ms=fibre_delay_ms(link["dist"]))
+        graph.add_edge(*ends, **({} if drawn else {"length_km": link["dist"]}))
     return graph

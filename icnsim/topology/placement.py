@@ -7,6 +7,7 @@ import networkx as nx
 
 from icnsim.errors import InputError
 from icnsim.settings import Settings
+from icnsim.topology.attributes import NODE
 
 DEFAULT_CACHE_SIZE = 100
 BETWEENNESS_SOURCES = 1000
@@ -17,9 +18,9 @@ def place_caches(graph: nx.Graph, settings: Settings) -> None:
     routers = [
         name
         for name, node in graph.nodes(data=True)
-        if node["role"] == "router" and node.get("cache_size") != 0
+        if node["role"] == "router" and (_own_size(node) or not node.keys() & NODE)
     ]
-    in_bytes = settings.cache_bytes is not None or settings.cache_budget_bytes is not None
+    in_bytes = _in_bytes(graph, routers, settings)
     each = settings.cache_bytes if in_bytes else settings.cache_size
     budget = settings.cache_budget_bytes if in_bytes else settings.cache_budget
     if budget is not None:
@@ -27,11 +28,50 @@ def place_caches(graph: nx.Graph, settings: Settings) -> None:
     elif each is not None:
         sizes = dict.fromkeys(routers, each)
     else:
-        sizes = {name: graph.nodes[name].get("cache_size", DEFAULT_CACHE_SIZE) for name in routers}
-        if any("cache_size" not in graph.nodes[name] for name in routers):
-            graph.graph["notes"].append(f"caches hold {DEFAULT_CACHE_SIZE} objects by default")
+        sizes = _own_sizes(graph, routers, in_bytes)
+    if (budget, each) != (None, None) and any(_own_size(graph.nodes[name]) for name in routers):
+        graph.graph["notes"].append("the cache option replaces the topology's own cache sizes")
     nx.set_node_attributes(graph, {name: sizes.get(name, 0) for name in graph}, "capacity")
     graph.graph["cache_unit"] = "bytes" if in_bytes else "objects"
+
+
+def _own_size(node: Mapping[str, int]) -> int:
+    return node.get("cache_bytes") or node.get("cache_size", 0)
+
+
+def _own_sizes(graph: nx.Graph, routers: list[Hashable], in_bytes: bool) -> dict[Hashable, int]:
+    """Beside sizes in bytes, and in a graph of Icarus's, a router without a size has no cache."""
+    sizes = {name: _own_size(graph.nodes[name]) for name in routers}
+    unsized = [name for name, size in sizes.items() if not size]
+    if unsized and (in_bytes or all("stack" in graph.nodes[name] for name in unsized)):
+        graph.graph["notes"].append(f"routers without a size, and so a cache: {len(unsized):,}")
+    elif unsized:
+        graph.graph["notes"].append(f"caches hold {DEFAULT_CACHE_SIZE} objects by default")
+        sizes |= dict.fromkeys(unsized, DEFAULT_CACHE_SIZE)
+    return sizes
+
+
+def _in_bytes(graph: nx.Graph, routers: list[Hashable], settings: Settings) -> bool:
+    """All caches of a run count in one unit."""
+    if settings.cache_bytes is not None or settings.cache_budget_bytes is not None:
+        return True
+    first = {
+        key: f"router {name} has {key}"
+        for name in reversed(routers)
+        for key in NODE
+        if graph.nodes[name].get(key)
+    }
+    if settings.cache_size is not None or settings.cache_budget is not None:
+        if not (settings.cache_size or settings.cache_budget):
+            return False
+        option = "cache_size" if settings.cache_size else "cache_budget"
+        first["cache_size"] = f"the option {option} counts objects"
+    if len(first) > 1:
+        raise InputError(
+            f"{graph.name}: mixed units of cache: {first['cache_bytes']}, but"
+            f" {first['cache_size']}. Size all caches in bytes, or all in objects"
+        )
+    return "cache_bytes" in first
 
 
 def betweenness(graph: nx.Graph) -> dict[Hashable, float]:

@@ -1,12 +1,13 @@
 """From a graph as read to one that can be simulated: custodians, clients, caches and links."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Iterator, Mapping
 from typing import Any
 
 import networkx as nx
 
 from icnsim.errors import InputError
 from icnsim.settings import Settings
+from icnsim.topology.nodes import prefixes
 from icnsim.topology.placement import place_caches
 
 MOST_NODES = 1_000_000
@@ -33,12 +34,15 @@ def add_custodian(graph: nx.Graph, gateway: Hashable) -> nx.Graph:
 def prepare(loaded: nx.Graph, settings: Settings) -> nx.Graph:
     """A copy in which every node has `role`, `clients` and `capacity`.
 
+    A custodian may have `prefixes`, as a tuple that is never empty.
     The graph's `notes` name each default that was used, and its `cache_unit` is that of `capacity`.
     """
     graph = loaded.copy()
     notes = graph.graph["notes"] = list(graph.graph.get("notes", ()))
     for _, attributes in graph.nodes(data=True):
         attributes.setdefault("role", "router")
+        if served := prefixes(attributes.pop("prefixes", ())):
+            attributes["prefixes"] = served
     custodians = [name for name, role in graph.nodes(data="role") if role == "custodian"]
     if custodians:
         _check_reachable(graph, custodians[0])
@@ -55,15 +59,32 @@ def prepare(loaded: nx.Graph, settings: Settings) -> nx.Graph:
     for key in ("rate_bps", "queue", "loss"):
         if (value := getattr(settings, key)) is not None:
             for *_, link in graph.edges(data=True):
-                link.setdefault(key, value)
-    if settings.queue is not None and not nx.get_edge_attributes(graph, "rate_bps"):
+                _give_default(link, key, value)
+    if settings.queue is not None and not any("rate_bps" in way for way in directions(graph)):
         raise InputError("a queue forms only on a link with a rate: give rate_bps too")
     return graph
 
 
 def direction(graph: nx.Graph, node: Hashable, peer: Hashable) -> Mapping[str, Any]:
     """The `delay_ms`, and any `rate_bps`, `queue` and `loss`, of a link from `node` to `peer`."""
-    return graph[node][peer]
+    link = graph[node][peer]
+    return link | link["directions"][node] if "directions" in link else link
+
+
+def directions(graph: nx.Graph) -> Iterator[Mapping[str, Any]]:
+    """Each link once, or once each way if the two differ."""
+    for u, v, link in graph.edges(data=True):
+        yield direction(graph, u, v)
+        if "directions" in link:
+            yield direction(graph, v, u)
+
+
+def _give_default(link: dict[str, Any], key: str, value: float) -> None:
+    ways = link.get("directions", {})
+    if any(key in way for way in ways.values()):
+        link["directions"] = {end: {key: value} | way for end, way in ways.items()}
+    else:
+        link.setdefault(key, value)
 
 
 def _check_reachable(graph: nx.Graph, custodian: Hashable) -> None:

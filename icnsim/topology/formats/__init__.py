@@ -9,6 +9,7 @@ import networkx as nx
 from icnsim.names import Options, Registry, validate
 from icnsim.textfiles.file import File
 from icnsim.textfiles.layout import head
+from icnsim.topology.attributes import reading
 from icnsim.topology.formats.brite import read_brite
 from icnsim.topology.formats.edges import edge_header, read_edges
 from icnsim.topology.formats.markup import read_gml, read_graphml
@@ -56,7 +57,7 @@ def read_topology(path: Path, given: Mapping[str, Any]) -> nx.Graph:
     file = File(path, options.encoding, MOST_BYTES)
     graph = READERS.find(options.format or _format_of(file))(file)
     if name := options.delay_ms:
-        if not (delays := nx.get_edge_attributes(graph, name)):
+        if not (delays := nx.get_edge_attributes(graph, name)) and not reading(name):
             raise file.error(f"no link has the attribute {name!r}")
         nx.set_edge_attributes(graph, delays, "delay_ms")
     return graph

@@ -5,8 +5,8 @@ import re
 import networkx as nx
 
 from icnsim.textfiles.file import File
-from icnsim.topology.attributes import link_value, quantity
-from icnsim.topology.formats.lines import add_link, add_node, at, limited
+from icnsim.topology.attributes import measured
+from icnsim.topology.formats.lines import add_link, add_node, at, limited, number
 
 HEADING = re.compile(r"(Nodes|Edges):\s*\(\s*(\d{1,12})\s*\):?")
 
@@ -26,12 +26,12 @@ def read_brite(file: File) -> nx.Graph:
             elif counts and len(words) < 7:
                 raise ValueError(f"{len(words)} fields, where at least 7 are expected")
             elif "Edges" in counts:
-                link = {"rate_bps": link_value("rate_bps", words[5], "Mbps")}
-                if quantity(words[4], "delay") != -1:
-                    link["delay_ms"] = link_value("delay_ms", words[4])
+                link = {"rate_bps": measured("rate_bps", words[5], "Mbps")}
+                if number(words[4], "delay") != -1:
+                    link["delay_ms"] = measured("delay_ms", words[4])
                 add_link(graph, words[1:3], **link)
             elif counts:
-                add_node(graph, words[0], pos=(quantity(words[1], "x"), quantity(words[2], "y")))
+                add_node(graph, words[0], pos=(number(words[1], "x"), number(words[2], "y")))
     if counts != {"Nodes": len(graph), "Edges": graph.number_of_edges()}:
         raise file.error("it does not hold the nodes and edges that its headings announce")
     return graph

@@ -21,7 +21,7 @@ from icnsim.textfiles.layout import (
 )
 from icnsim.textfiles.rows import Rows
 from icnsim.textfiles.split import read_rows
-from icnsim.topology.attributes import LINK_NAMES, link_attributes
+from icnsim.topology.attributes import LINK, reading, with_measures
 from icnsim.topology.formats.lines import at, limited
 from icnsim.topology.prepare import check_size
 
@@ -42,7 +42,7 @@ def edge_header(file: File) -> Layout | None:
     def score(keys: list[str]) -> int:
         if not _ends(keys) or not keys[-1] or any(map(NOT_A_COLUMN.fullmatch, keys)):
             return 0
-        return 2 + sum(key in LINK_NAMES for key in keys)
+        return 2 + sum(bool(_attribute(key)) for key in keys)
 
     layout = find_header(file, score)
     if layout is None:
@@ -63,7 +63,7 @@ def read_edges(file: File) -> nx.Graph:
         records = _table_records(file, graph.graph["notes"])
     for line, u, v, given in records:
         with at(file, line):
-            graph.add_edges_from([(u, v, link_attributes(given, {}))])
+            graph.add_edges_from([(u, v, with_measures(given, LINK))])
     both_ways = any(u != v and graph.has_edge(v, u) for u, v in graph.edges())
     return graph if both_ways else nx.MultiGraph(graph)
 
@@ -105,7 +105,7 @@ def _table_records(file: File, notes: list[str]) -> Iterator[Record]:
 
 
 def _attribute(column: str) -> str:
-    return LINK_NAMES.get(column_key(column), ("", ""))[0]
+    return found.attribute if (found := reading(column)) else ""
 
 
 def _values(rows: Rows, column: str) -> pl.Series:

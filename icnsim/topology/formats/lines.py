@@ -8,6 +8,7 @@ import networkx as nx
 
 from icnsim.textfiles.file import File, Line, shorten
 from icnsim.topology.prepare import check_size
+from icnsim.units import quantity
 
 
 @contextmanager
@@ -24,6 +25,13 @@ def limited(file: File) -> Iterator[Line]:
     for count, line in enumerate(file.lines()):
         check_size(file.path, 0, count // 2)
         yield line
+
+
+def number(text: str, what: str) -> float:
+    try:
+        return quantity(text)
+    except ValueError as error:
+        raise ValueError(f"{what} {shorten(text)} {error}") from None
 
 
 def add_node(graph: nx.Graph, name: str, **attributes: Any) -> None:

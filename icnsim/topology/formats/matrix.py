@@ -15,7 +15,7 @@ from icnsim.textfiles.layout import (
     separator_of,
     title_notes,
 )
-from icnsim.topology.attributes import link_value
+from icnsim.topology.attributes import measured
 from icnsim.topology.formats.lines import at
 from icnsim.topology.prepare import check_size
 
@@ -97,7 +97,7 @@ def _delays(file: File, grid: Grid) -> dict[tuple[int, int], float]:
                 raise ValueError("an entry is empty: write 0 for no link")
             if grid.separator == ";":
                 entries = [entry.replace(",", ".") for entry in entries]
-            values = {entry: link_value("delay_ms", entry) for entry in dict.fromkeys(entries)}
+            values = {entry: measured("delay_ms", entry) for entry in dict.fromkeys(entries)}
         delays.update({(row, to): values[e] for to, e in enumerate(entries) if values[e]})
         check_size(file.path, size, len(delays) // 2)
     return delays

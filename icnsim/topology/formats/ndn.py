@@ -7,8 +7,8 @@ import networkx as nx
 
 from icnsim.textfiles.file import File, Line
 from icnsim.textfiles.layout import is_number
-from icnsim.topology.attributes import link_value, quantity
-from icnsim.topology.formats.lines import add_link, add_node, at, limited
+from icnsim.topology.attributes import measured
+from icnsim.topology.formats.lines import add_link, add_node, at, limited, number
 
 # Mininet's link options: our attribute, and the unit of a bare number.
 MININET = {
@@ -38,7 +38,7 @@ def _ndnsim_place(words: list[str]) -> dict[str, Any]:
     """Beside a city's name the numbers are degrees. Beside `NA` they only make a sketch."""
     if len(words) < 3 or not all(map(is_number, words[1:])):
         return {}
-    y, x = quantity(words[1], "y"), quantity(words[2], "x")
+    y, x = number(words[1], "y"), number(words[2], "x")
     return {"pos": (x, y)} | ({} if words[0] == "NA" else {"latitude": y, "longitude": x})
 
 
@@ -46,7 +46,7 @@ def _ndnsim_link(words: list[str], notes: list[str]) -> dict[str, float]:
     rate, metric, delay, queue, error = [*words, *[""] * 5][:5]
     given = {"rate_bps": rate, "delay_ms": delay, "queue": queue}
     left_out = []
-    if metric and quantity(metric, "metric") != 1:
+    if metric and number(metric, "metric") != 1:
         left_out.append("routing metrics are not used: routes follow delay")
     if queue.startswith("ns3::"):
         options = _options(queue.split(","))
@@ -62,7 +62,7 @@ def _ndnsim_link(words: list[str], notes: list[str]) -> dict[str, float]:
             left_out.append("error models other than a rate per packet are left out")
     notes += [note for note in left_out if note not in notes]
     return {
-        name: link_value(name, value, "s" if name == "delay_ms" else "")
+        name: measured(name, value, "s" if name == "delay_ms" else "")
         for name, value in given.items()
         if value
     }
@@ -81,7 +81,7 @@ def read_minindn(file: File) -> nx.Graph:
                 add_node(graph, name, cache_size=0, clients=False)
             elif section == "links":
                 link = {
-                    attribute: link_value(attribute, options[key], unit)
+                    attribute: measured(attribute, options[key], unit)
                     for key, (attribute, unit) in MININET.items()
                     if key in options
                 }

@@ -5,7 +5,7 @@ import re
 import networkx as nx
 
 from icnsim.textfiles.file import File
-from icnsim.topology.attributes import link_value
+from icnsim.topology.attributes import measured
 from icnsim.topology.formats.lines import add_node, at, limited
 
 # uid @location [+] [bb] (neighbours) [&external] -> <uid>... {-external uid}... =name[!] rN
@@ -42,5 +42,5 @@ def read_latencies(file: File) -> nx.Graph:
         with at(file, line):
             if len(words := line.text.split()) != 3:
                 raise ValueError("expected two routers and a latency in ms")
-            graph.add_edge(words[0], words[1], delay_ms=link_value("delay_ms", words[2]))
+            graph.add_edge(words[0], words[1], delay_ms=measured("delay_ms", words[2]))
     return graph
