@@ -1,5 +1,6 @@
-"""Contents' features as network inputs: each feature sets one of a few inputs to 1."""
+"""Features as network inputs: a feature sets one of its inputs to 1, a flag perhaps none."""
 
+from itertools import accumulate
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -9,9 +10,10 @@ from icnsim.errors import InputError
 
 MOST_LABELS = 48
 BINS = 16
+WORD_BITS = 32
 
-# For each feature, {"labels": [...]} or {"edges": [...]}. It is saved with the networks.
-Encoding: TypeAlias = dict[str, dict[str, list[Any]]]
+Code: TypeAlias = dict[str, list[Any]]  # {"labels": [...]}, {"edges": [...]}, or {} for a flag.
+Encoding: TypeAlias = dict[str, Code]  # By feature. It is saved with the networks.
 
 
 def choose_encoding(features: pl.DataFrame) -> Encoding:
@@ -19,7 +21,9 @@ def choose_encoding(features: pl.DataFrame) -> Encoding:
     encoding: Encoding = {}
     for column in features.iter_columns():
         values = column.drop_nulls()
-        if column.dtype.is_numeric() and values.n_unique() > BINS:
+        if column.dtype.is_numeric() and ((values == 0) | (values == 1)).all():
+            encoding[column.name] = {}
+        elif column.dtype.is_numeric() and values.n_unique() > BINS:
             numbers = values.cast(pl.Float64).to_numpy()
             edges = np.quantile(numbers[np.isfinite(numbers)], np.arange(1, BINS) / BINS)
             encoding[column.name] = {"edges": np.unique(edges).tolist()}
@@ -31,23 +35,35 @@ def choose_encoding(features: pl.DataFrame) -> Encoding:
 
 
 def encode(features: pl.DataFrame, contents: int, encoding: Encoding) -> tuple[np.ndarray, int]:
-    """The input that each feature of each content sets, and the number of such inputs.
-
-    A feature's last input stands for a missing value or an unknown label.
-    """
-    inputs, width = np.empty((contents, len(encoding)), np.int32), 0
-    for index, (name, code) in enumerate(encoding.items()):
+    """A row of words for each content, with a bit for each input, and the number of inputs."""
+    sizes = [_size(code) for code in encoding.values()]
+    width = sum(sizes)
+    words = np.zeros((contents, -(-width // WORD_BITS)), np.uint32)
+    for first, (name, code) in zip(accumulate([0, *sizes]), encoding.items(), strict=False):
         if name not in features.columns:
             raise InputError(f"the saved networks need the feature {name!r}")
-        if "edges" in code:
-            other = len(code["edges"]) + 1
-            numbers = features[name].cast(pl.Float64, strict=False).to_numpy()
-            own = np.where(np.isnan(numbers), other, np.searchsorted(code["edges"], numbers))
-        else:
-            other = len(code["labels"])
-            places = dict(zip(code["labels"], range(other), strict=True))
-            labels = features[name].cast(pl.String)
-            own = labels.replace_strict(places, default=other, return_dtype=pl.Int32).to_numpy()
-        inputs[:, index] = width + own
-        width += other + 1
-    return inputs, width
+        places = _places(features[name], code)
+        rows = np.flatnonzero(places < _size(code))
+        word, bit = np.divmod(first + places[rows], WORD_BITS)
+        words[rows, word] |= (1 << bit).astype(np.uint32)
+    return words, width
+
+
+def _size(code: Code) -> int:
+    """A flag has one input. Another feature's last stands for a missing or unknown value."""
+    if "edges" in code:
+        return len(code["edges"]) + 2
+    return len(code["labels"]) + 1 if "labels" in code else 1
+
+
+def _places(column: pl.Series, code: Code) -> np.ndarray:
+    """Which of its feature's inputs each value sets."""
+    other = _size(code) - 1
+    if "labels" in code:
+        places = dict(zip(code["labels"], range(other), strict=True))
+        labels = column.cast(pl.String)
+        return labels.replace_strict(places, default=other, return_dtype=pl.Int64).to_numpy()
+    numbers = column.cast(pl.Float64, strict=False).to_numpy()
+    if "edges" in code:
+        return np.where(np.isnan(numbers), other, np.searchsorted(code["edges"], numbers))
+    return np.where(numbers == 1, 0, 1)

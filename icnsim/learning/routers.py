@@ -17,6 +17,7 @@ import optax
 from jax.flatten_util import ravel_pytree
 
 from icnsim.compiled.jit import Stopwatch
+from icnsim.learning.features import WORD_BITS
 from icnsim.learning.networks import Mlp
 from icnsim.learning.update import Learner, new_learner, update
 
@@ -25,7 +26,6 @@ STEPS = 4  # Gradient steps for a router each time that it is trained.
 
 class Shape(NamedTuple):
     signals: int  # Inputs that are numbers.
-    features: int
     labels: int  # Inputs that features set to 1.
     layers: tuple[int, ...]
     outputs: int
@@ -65,7 +65,8 @@ def _transpose_last(variables: Any) -> Any:
 def predict(shape: Shape, params: Any, signals: Any, labels: Any) -> jax.Array:
     """One router's outputs for a batch."""
     unravel = ravel_pytree(_init(shape, jax.random.key(0)))[1]
-    hot = (labels[..., None] == jnp.arange(shape.labels)).any(-2)
+    word, bit = np.divmod(np.arange(shape.labels, dtype=np.uint32), WORD_BITS)
+    hot = labels[..., word] >> bit & 1
     inputs = jnp.concatenate([signals, hot.astype(jnp.float32)], -1)
     return jnp.asarray(_network(shape).apply(_transpose_last(unravel(params)), inputs))
 

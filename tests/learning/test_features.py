@@ -1,16 +1,26 @@
+import numpy as np
 import polars as pl
 
 from icnsim.learning.features import BINS, choose_encoding, encode
 
 
+def inputs_set(features, encoding=None):
+    words, width = encode(features, len(features), encoding or choose_encoding(features))
+    bits = np.unpackbits(words.view(np.uint8), axis=1, bitorder="little")
+    return [np.flatnonzero(row).tolist() for row in bits], width
+
+
 def test_labels_get_an_input_each_and_strangers_share_one():
     encoding = choose_encoding(pl.DataFrame({"kind": ["b", "a", None, "b"]}))
-    inputs, width = encode(pl.DataFrame({"kind": ["a", "b", "new", None]}), 4, encoding)
-    assert (inputs[:, 0].tolist(), width) == ([0, 1, 2, 2], 3)
+    features = pl.DataFrame({"kind": ["a", "b", "new", None]})
+    assert inputs_set(features, encoding) == ([[0], [1], [2], [2]], 3)
 
 
 def test_numbers_of_any_scale_fall_in_ordered_bins():
     features = pl.DataFrame({"n": [10.0**i for i in range(32)] + [None]})
-    inputs, width = encode(features, 33, choose_encoding(features))
-    assert inputs[:, 0].tolist() == [i // 2 for i in range(32)] + [BINS]
-    assert width == BINS + 1
+    assert inputs_set(features) == ([[i // 2] for i in range(32)] + [[BINS]], BINS + 1)
+
+
+def test_a_content_sets_inputs_only_for_the_tags_that_it_has():
+    tags = pl.DataFrame({f"tags={i}": [float(i in (3, 249)), 0.0, None] for i in range(250)})
+    assert inputs_set(tags) == ([[3, 249], [], []], 250)

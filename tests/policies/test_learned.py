@@ -91,6 +91,14 @@ def test_deep_q_values_a_content_before_it_is_requested():
     assert sim.router(2).q_values(rarest)[1] == pytest.approx(48, rel=0.1)
 
 
+@pytest.mark.parametrize("options", [{"eviction": "lru"}, {"cache_size": 0}, {}])
+def test_deep_q_forwarding_counts_each_request_once_whatever_evicts(options):
+    rows = one_by_one(range(40))
+    sim = icnsim.Simulation(network(("A", "S", 1)), rows, scheme="deep-q", **options)
+    sim.run()
+    assert sim.network.trainer.networks.demand.routers["requests"][0] == 40
+
+
 def specialists(count=30_000):
     """A is asked, once, for what its neighbour P or Q has just fetched. Only `kind` says which."""
     graph = network(

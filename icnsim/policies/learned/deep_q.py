@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from icnsim.engine.network import Network
 
 
-class DeepQRouting(Learner):
+class ThesisRouting(Learner):
     """Q is the shortest path's round trip plus the network's correction for that interface.
 
     It learns from Acks, which carry the best Q of the neighbour's target network, and from the
@@ -83,6 +83,14 @@ class DeepQRouting(Learner):
             self.networks.last_fetches[entry] = min(delay / unit - 1, 2.0)
 
 
+class DeepQRouting(ThesisRouting):
+    """The network also sees how often a content is requested."""
+
+    def choose_face(self, net: State, entry: int, packet: int) -> int:
+        self.networks.count(net, entry, net.packets[packet].request)
+        return self.choose_or_explore(net, entry, packet)
+
+
 class DeepQEviction(Valued):
     """Keeps the highest predicted demand times Q.
 
@@ -114,7 +122,7 @@ class DeepQEviction(Valued):
     def on_request(self, net: State, entry: int, request: int) -> None:
         networks, node = self.networks, net.entries[entry].node
         clock = networks.demand.routers[node]
-        networks.demand.count(net, entry)
+        networks.count(net, entry, request)
         if networks.training:
             networks.finish_demand(net, node)
             self.sample(net, entry, clock.unit)

@@ -5,9 +5,11 @@ from typing import Any
 import numpy as np
 
 from icnsim.compiled import Record, Tables, compiled, number, part, record, summing, table
+from icnsim.compiled.vectors import lowest_bit
 from icnsim.engine.entries import hold, release
 from icnsim.engine.routes import custodian_of, route
 from icnsim.engine.state import State
+from icnsim.learning.features import WORD_BITS
 from icnsim.policies.learned.demand import SCALES, Demand
 
 # A content's inputs beside its features: a log request rate for each half-life, the log time since
@@ -22,7 +24,7 @@ SAMPLE = record(signals=("f4", (SIGNALS,)), content="i4", output="i4", prior="f4
 
 class QNetworks(Tables):
     demand = part(Demand)
-    labels = table(np.int32, ndim=2)  # For each content, the inputs that its features set.
+    labels = table(np.uint32, ndim=2)  # For each content, the inputs that its features set.
     widths = table(np.int64)
     weights = table(np.float32, ndim=2)
     target_weights = table(np.float32, ndim=2)
@@ -40,8 +42,17 @@ class QNetworks(Tables):
     waiting = table(record(entry="i4", total="i4", due="i8"), ndim=2)
     started = table(np.int64, per="node")
 
+    counted = table(np.int64, per="entry")  # The last request that was.
+
+    def count(self, net: State, entry: int, request: int) -> None:
+        """Forwarding and eviction each report the requests that they see."""
+        if self.counted[entry] != request:
+            self.counted[entry] = request
+            self.demand.count(net, entry)
+
     def forget(self, entry: int) -> None:
         self.demand.forget(entry)
+        self.counted[entry] = -1
         self.last_fetches[entry] = 0.0
 
     def observe(self, net: State, entry: int) -> None:
@@ -72,8 +83,11 @@ class QNetworks(Tables):
         add(values, np.float32(1), own, 0)
         for signal in range(SIGNALS):
             add(values, self.signals[signal], own, 1 + signal)
-        for label in self.labels[row.content]:
-            add(values, np.float32(1), own, 1 + SIGNALS + label)
+        for word in range(self.labels.shape[1]):
+            bits = np.int64(self.labels[row.content, word])
+            while bits:
+                add(values, np.float32(1), own, 1 + SIGNALS + WORD_BITS * word + lowest_bit(bits))
+                bits &= bits - 1
         for layer in range(1, len(widths) - 2):
             own, width = own[(1 + widths[layer - 1]) * width :], widths[layer + 1]
             below, values = values, self.activations[layer, :width]

@@ -54,6 +54,9 @@ class Learner(CompiledForwarding):
         return self.estimates[face]
 
     def choose_face(self, net: State, entry: int, packet: int) -> int:
+        return self.choose_or_explore(net, entry, packet)
+
+    def choose_or_explore(self, net: State, entry: int, packet: int) -> int:
         interest = net.packets[packet]
         self.estimate(net, entry)
         best = self.best_face(net, packet)

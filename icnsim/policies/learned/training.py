@@ -57,7 +57,7 @@ class Trainer:
         degree = int((net.nodes["end_face"] - net.nodes["first_face"]).max())
         if saved and saved.layers != options.layers:
             raise InputError(f"{options.load} was saved with other layers: leave that option out")
-        shape = Shape(SIGNALS, labels.shape[1], width, options.layers, 1 + degree)
+        shape = Shape(SIGNALS, width, options.layers, 1 + degree)
         routers = len(net.nodes)
         require_memory(
             routers * (16 * shape.parameters + 2 * REPLAY * SAMPLE.itemsize),
