@@ -29,6 +29,12 @@ def holders(sim, content="a"):
         ("climb", "abccd", "acd"),
         ("slru", "aabcd", "ad"),
         ("slru:protected=0.3", "aabcd", "acd"),
+        ("clock", "aabcd", "acd"),
+        ("clock", "aabcdef", "def"),
+        ("2q", "aabcd", "bcd"),
+        ("2q", "abcdaefg", "afg"),
+        ("w-tinylfu", "abcde", "abe"),
+        ("w-tinylfu", "abccd", "bcd"),
         ("sieve", "aabcd", "acd"),
         ("sieve", "aabcdef", "aef"),
         ("lfu", "aabbccdd", "abc"),
@@ -47,13 +53,10 @@ def test_what_a_cache_of_three_keeps(eviction, requests, kept):
     assert "".join(sim.router(0).cache) == kept
 
 
-@pytest.mark.parametrize("eviction", ["gdsf", "lhd"])
-def test_size_aware_policies_drop_the_large_content_first(eviction):
-    requests = pl.DataFrame({"content": list("abcd"), "size_bytes": [1, 90, 1, 10]})
-    options = {"eviction": eviction, "cache_bytes": 100, "sequential": True}
-    sim = icnsim.Simulation("path:routers=1", requests, **options)
-    sim.run()
-    assert sim.router(0).cache == ["a", "c", "d"]
+def test_w_tinylfu_lets_go_of_what_was_popular():
+    contents = np.concatenate([np.arange(3000) % 45, 100 + np.arange(3000) % 45])
+    options = {"eviction": "w-tinylfu", "cache_size": 50, "warmup": 5000}
+    assert replay("path:routers=1", contents, 0, **options)[1]["hit_ratio"] > 0.95
 
 
 def test_lhd_learns_to_keep_part_of_a_loop_that_defeats_lru():

@@ -9,9 +9,9 @@ from icnsim.compiled import number, record, table
 from icnsim.engine.state import NONE, State
 from icnsim.errors import InputError, require_memory
 from icnsim.policies.admission.on_path import Edge
+from icnsim.policies.eviction.selective import Selective
 from icnsim.policies.forwarding.hashing import HashRouting, Home, Homes
 from icnsim.policies.forwarding.replicas import ShortestPath
-from icnsim.policies.heap import Scored
 
 if TYPE_CHECKING:
     from icnsim.engine.network import Network
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 NEVER = 2**62
 
 
-class Belady(Scored):
+class Belady(Selective):
     """The content whose next request at this cache is furthest off leaves (Belady, 1966).
 
     The newcomer always stays, as in libCacheSim, unless `bypass` lets it be the one to leave.
@@ -64,13 +64,10 @@ class Belady(Scored):
         key = net.entries[entry].content * len(net.nodes) + net.entries[entry].node
         found = np.searchsorted(self.keys, key)
         self.series_of[entry] = found if self.keys[found] == key else len(self.keys) - 1
+        if self.bypass:
+            further = np.nextafter(self.score(net, entry), -np.inf)
+            self.declines = not self.can_make_room(net, entry, further)
         return 0
-
-    def choose_victim(self, net: State, newcomer: int) -> int:
-        furthest = self.lowest(net, newcomer)
-        if self.bypass and self.score(net, newcomer) <= furthest.score:
-            return newcomer
-        return furthest.entry
 
     def on_insert(self, net: State, entry: int) -> None:
         self.series[self.series_of[entry]].entry = entry

@@ -4,17 +4,17 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from icnsim.compiled import table
+from icnsim.compiled import record, table
 from icnsim.engine.entries import hold
 from icnsim.engine.state import State
 from icnsim.engine.store import room_for
-from icnsim.policies.heap import Scored
+from icnsim.policies.eviction.selective import Selective
 
 if TYPE_CHECKING:
     from icnsim.engine.network import Network
 
 
-class Counted(Scored):
+class Counted(Selective):
     counts = table(np.int64, per="entry")
 
     def score(self, net: State, entry: int) -> float:
@@ -24,8 +24,8 @@ class Counted(Scored):
 class Lfu(Counted):
     """Perfect LFU: keeps the most requested. It counts every request that the cache sees, once.
 
-    A newcomer must have more requests than its victim. No count is ever forgotten, so memory
-    grows with the contents that each router has seen.
+    A newcomer must have more requests than each of its victims. No count is ever forgotten, so
+    memory grows with the contents that each router has seen.
     """
 
     def attach(self, network: "Network", nodes: list[int]) -> None:
@@ -41,9 +41,9 @@ class Lfu(Counted):
         if net.entries[entry].cached:
             self.rescore(net, entry)
 
-    def choose_victim(self, net: State, newcomer: int) -> int:
-        lowest = self.lowest(net, newcomer)
-        return lowest.entry if self.counts[newcomer] > lowest.score else newcomer
+    def on_offer(self, net: State, entry: int) -> int:
+        self.declines = not self.can_make_room(net, entry, self.score(net, entry) - 1)
+        return 0
 
 
 class ResidentLfu(Counted):
@@ -61,17 +61,34 @@ class ResidentLfu(Counted):
 class Gdsf(ResidentLfu):
     """Greedy-Dual-Size-Frequency (Cherkasova, 1998): the lowest L + count / size leaves.
 
-    L is the score of the last victim when the content was last used, so idle contents age. Sizes
-    count only in a cache that is measured in bytes.
+    L is the highest score that had left when the content was last used, so idle contents age. The
+    newcomer is scored first and competes too. If it loses, L rises to its score, as in
+    libCacheSim, but nothing else leaves. Sizes count only in a cache that is measured in bytes.
     """
 
-    floors = table(np.float64, per="node")
+    floors = table(record(now="f8", next="f8"), per="node")  # L, and L once the newcomer is in.
 
     def score(self, net: State, entry: int) -> float:
         size = max(room_for(net, entry), 1)
-        return self.floors[net.entries[entry].node] + self.counts[entry] / size
+        # Scaled as in libCacheSim, so that rounding breaks ties alike.
+        return self.floors[net.entries[entry].node].now + self.counts[entry] * 1e6 / size
+
+    def on_offer(self, net: State, entry: int) -> int:
+        self.counts[entry] = 1
+        score, floor = self.score(net, entry), self.floors[net.entries[entry].node]
+        self.declines = not self.can_make_room(net, entry, score)
+        if self.declines:
+            floor.now = floor.next = score
+        return 0
 
     def choose_victim(self, net: State, newcomer: int) -> int:
-        lowest = self.lowest(net, newcomer)
-        self.floors[net.entries[newcomer].node] = lowest.score
+        if self.declines:
+            return newcomer
+        lowest, floor = self.lowest(net, newcomer), self.floors[net.entries[newcomer].node]
+        floor.next = max(floor.next, lowest.score)
         return lowest.entry
+
+    def on_insert(self, net: State, entry: int) -> None:
+        self.add(net, entry)
+        floor = self.floors[net.entries[entry].node]
+        floor.now = floor.next

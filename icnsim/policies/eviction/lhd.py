@@ -39,8 +39,8 @@ class Lhd(Random):
     last use, in classes by the ages of its last two hits. A hundredth of the cache holds
     explorers, which stay, so that great ages are seen too.
 
-    Departures: ages fall in geometric bins, so their scale needs no tuning, and the model is
-    refitted every `period` look-ups, not every million, so that it learns within a simulation.
+    It learns within a simulation's length, where its authors' code takes millions of requests.
+    docs/policies.md lists the departures from that code.
     """
 
     class Options(names.Options):

@@ -54,18 +54,10 @@ class Climb(Fifo):
         return self.queue(net, newcomer, 0).back
 
 
-class Sieve(Queued):
-    """SIEVE (Zhang et al., NSDI 2024). A hit marks a content, and nothing moves.
-
-    A hand goes round from old to new, unmarking as it goes, and the first unmarked one leaves.
-    """
+class Clock(Fifo):
+    """CLOCK (Corbató, 1968). A hit marks a content, which then goes round the queue once more."""
 
     marked = table(np.bool_, per="entry")
-    hands = table(np.int32, per="node")  # NONE: at the front.
-
-    def attach(self, network: "Network", nodes: list[int]) -> None:
-        super().attach(network, nodes)
-        self.hands[:] = NONE
 
     def on_insert(self, net: State, entry: int) -> None:
         self.marked[entry] = False
@@ -73,6 +65,27 @@ class Sieve(Queued):
 
     def on_hit(self, net: State, entry: int) -> None:
         self.marked[entry] = True
+
+    def choose_victim(self, net: State, newcomer: int) -> int:
+        queue = self.queue(net, newcomer, 0)
+        while self.marked[queue.front]:
+            spared = queue.front
+            self.unlink(queue, spared)
+            self.on_insert(net, spared)
+        return queue.front
+
+
+class Sieve(Clock):
+    """SIEVE (Zhang et al., NSDI 2024). A hit marks a content, and nothing moves.
+
+    A hand goes round from old to new, unmarking as it goes, and the first unmarked one leaves.
+    """
+
+    hands = table(np.int32, per="node")  # NONE: at the front.
+
+    def attach(self, network: "Network", nodes: list[int]) -> None:
+        super().attach(network, nodes)
+        self.hands[:] = NONE
 
     def choose_victim(self, net: State, newcomer: int) -> int:
         node = net.entries[newcomer].node

@@ -9,7 +9,7 @@ import numpy as np
 from pydantic import Field
 
 from icnsim import names
-from icnsim.compiled import Record, record, table
+from icnsim.compiled import record, table
 from icnsim.engine.entries import hold, release
 from icnsim.engine.state import NONE, State
 from icnsim.engine.store import room_for
@@ -18,8 +18,15 @@ from icnsim.policies.queues import Queued
 if TYPE_CHECKING:
     from icnsim.engine.network import Network
 
-# Every policy here has a queue for newcomers, one for proven contents, and ghosts of up to both.
+# A policy has a queue for newcomers, one for proven contents, and ghosts of up to both.
 NEW, PROVEN, NEW_GHOSTS, PROVEN_GHOSTS = range(4)
+
+
+def at_least_one(network: "Network", rooms: np.ndarray) -> np.ndarray:
+    """Widen each router's queue for newcomers to fit the smallest content, or none could enter."""
+    net = network.net
+    smallest = network.workload.sizes(net.content_bytes).min() if net.sized else 1
+    return np.minimum(np.maximum(rooms, max(smallest, 1)), net.nodes["capacity"])
 
 
 class Segmented(Queued):
@@ -72,24 +79,29 @@ class Slru(Segmented):
 
     Newcomers are on probation, and a hit moves them to the protected share, whose overflow goes
     back on probation. The overflow of probation leaves, even while the protected share has room.
+    A content larger than probation is declined.
     """
 
     class Options(names.Options):
         protected: float = Field(0.5, gt=0, lt=1)
 
-    limits = table(np.int64)
+    limits = table(record(protected="i8", probation="i8"), per="node")
 
     def attach(self, network: "Network", nodes: list[int]) -> None:
         super().attach(network, nodes)
-        self.limits = np.ceil(np.round(self.options.protected * network.net.nodes["capacity"], 6))
+        capacity, limits = network.net.nodes["capacity"], self.limits
+        limits["protected"] = np.ceil(np.round(self.options.protected * capacity, 6))
+        limits["probation"] = at_least_one(network, capacity - limits["protected"])
 
     def on_offer(self, net: State, entry: int) -> int:
-        node, probation = net.entries[entry].node, self.queue(net, entry, NEW)
-        if probation.front == NONE or net.issued == 0:  # Preloading may fill the whole cache.
+        if net.issued == 0:  # Preloading may fill the whole cache.
             return 0
-        return probation.room + room_for(net, entry) > net.nodes[node].capacity - self.limits[node]
+        limit = self.limits[net.entries[entry].node].probation
+        return self.queue(net, entry, NEW).room + room_for(net, entry) > limit
 
     def choose_victim(self, net: State, newcomer: int) -> int:
+        if room_for(net, newcomer) > self.limits[net.entries[newcomer].node].probation:
+            return newcomer
         victim = self.queue(net, newcomer, NEW).front
         return victim if victim != NONE else self.queue(net, newcomer, PROVEN).front
 
@@ -99,71 +111,16 @@ class Slru(Segmented):
     def on_hit(self, net: State, entry: int) -> None:
         self.move(net, entry, PROVEN)
         protected = self.queue(net, entry, PROVEN)
-        while protected.room > self.limits[net.entries[entry].node]:
+        while protected.room > self.limits[net.entries[entry].node].protected:
             self.move(net, protected.front, NEW)
-
-
-class S3Fifo(Segmented):
-    """S3-FIFO (Yang et al., SOSP 2023), as in libCacheSim.
-
-    A small queue filters out contents with fewer than two hits, and keeps their ghosts. The main
-    queue takes the rest and returning ghosts, and gives each up to three more rounds for its hits.
-    """
-
-    class Options(names.Options):
-        small: float = Field(0.1, gt=0, lt=1)
-
-    limits = table(np.int64)
-    has_evicted = table(np.bool_, per="node")
-
-    def attach(self, network: "Network", nodes: list[int]) -> None:
-        super().attach(network, nodes)
-        self.limits = np.maximum(np.round(self.options.small * network.net.nodes["capacity"]), 1)
-
-    def on_hit(self, net: State, entry: int) -> None:
-        self.members[entry].hits = min(self.members[entry].hits + 1, 3)
-
-    def on_offer(self, net: State, entry: int) -> int:
-        self.revive(net, entry)
-        return 0
-
-    def choose_victim(self, net: State, newcomer: int) -> int:
-        node = net.entries[newcomer].node
-        small, main = self.queue(net, newcomer, NEW), self.queue(net, newcomer, PROVEN)
-        main_limit = net.nodes[node].capacity - self.limits[node]
-        self.has_evicted[node] = True
-        if main.room <= main_limit:
-            while small.front != NONE and self.members[small.front].hits >= 2:
-                self.move(net, small.front, PROVEN)
-            victim = small.front
-            if victim != NONE:
-                self.haunt(net, victim, NEW_GHOSTS)
-                ghosts = self.queue(net, newcomer, NEW_GHOSTS)
-                while ghosts.room > main_limit:
-                    self.forget(net, ghosts.front)
-                return victim
-        return self.first_spent(main)
-
-    def first_spent(self, main: Record) -> int:
-        """Send fronts to the back, each for one of its hits, until one has none left."""
-        while self.members[main.front].hits > 0:
-            entry = main.front
-            self.members[entry].hits -= 1
-            self.unlink(main, entry)
-            self.append(main, entry)
-        return main.front
-
-    def on_insert(self, net: State, entry: int) -> None:
-        node, small = net.entries[entry].node, self.queue(net, entry, NEW)
-        filling = not self.has_evicted[node] and small.room >= self.limits[node]
-        self.join(net, entry, PROVEN if filling or self.members[entry].was != NONE else NEW)
 
 
 class Arc(Segmented):
     """Adaptive Replacement Cache (Megiddo and Modha, FAST 2003).
 
     Contents seen once and contents seen again have an LRU list each. A returning ghost moves the
-    first list's target size in favour of the list that it left, by a real-valued step.
+    first list's target size in favour of the list that it left, by a real-valued step. In bytes the
+    step is weighed by the ghost's size, so that the unit of size changes nothing.
     """
 
     targets = table(np.float64, per="node")
