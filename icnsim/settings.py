@@ -60,6 +60,9 @@ class Settings(Options):
     preload: dict[Hashable, list[Hashable]] = option({}, "ROUTER=ID,ID: cached at the start.")
     ttl_s: float | None = option(None, "How long a copy stays fresh after it is stored.", gt=0)
 
+    requests: int | None = option(
+        None, "Of a generated workload (default: enough for the caches to settle).", ge=1, le=10**12
+    )
     warmup: Size | None = option(
         None, "Requests left out of the figures (default: half if generated, else none)."
     )

@@ -5,12 +5,15 @@ import time
 from collections import Counter
 from collections.abc import Callable, Hashable
 from importlib.metadata import version
+from math import inf
+from numbers import Real
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import simpy
 from pydantic_core import to_jsonable_python
 
+from icnsim.analysis import marks
 from icnsim.analysis.collect import collect
 from icnsim.analysis.result import Result
 from icnsim.compiled.jit import Stopwatch
@@ -18,6 +21,7 @@ from icnsim.engine.drivers import Burst, Driver, Process, Processes
 from icnsim.engine.network import Network
 from icnsim.engine.view import Router
 from icnsim.errors import InputError, PolicyError
+from icnsim.length import REQUESTS_PER_SLOT, chosen_length, next_length, slots
 from icnsim.names import validate
 from icnsim.policies.schemes import assign, main_scheme
 from icnsim.settings import Outage, Settings
@@ -28,6 +32,8 @@ from icnsim.workload import WorkloadSource, load_workload
 DRIVERS: dict[Any, type[Driver]] = {"burst": Burst, "processes": Processes}
 PROGRESS_STEPS = 200
 
+Progress: TypeAlias = Callable[[int, int], object] | None
+
 
 class Simulation:
     """Takes the options of `Settings`. Add your own processes to `env`, whose time is seconds."""
@@ -35,10 +41,14 @@ class Simulation:
     def __init__(self, topology: TopologySource, workload: WorkloadSource, **options: Any) -> None:
         self.settings = settings = validate(Settings, options, "simulation")
         self._scheme = main_scheme(settings)
-        self.graph = prepare(load_topology(topology), settings)
+        self._topology, self._options = load_topology(topology), options
+        self.graph = prepare(self._topology, settings)
         self.workload = load_workload(
             workload, seed=settings.seed, features=settings.features, format=settings.format
         )
+        self.chosen_length = length = chosen_length(self.workload, self.graph, settings)
+        if length and length != self.workload.requests and self.workload.longer:
+            self.workload = self.workload.longer(length)
         self.network = network = Network(self.graph, self.workload, settings)
         self.env: simpy.Environment = network.env
         self._policies = assign(network, settings)
@@ -74,27 +84,28 @@ class Simulation:
     def recover(self, node: Hashable, peer: Hashable | None = None) -> None:
         self._count_outage(node, peer, -1)
 
-    def run(
-        self, until: float | None = None, progress: Callable[[int, int], object] | None = None
-    ) -> Result:
-        """Run to the end, or to the time `until`, and give the figures so far.
+    def run(self, until: float | simpy.Event | None = None, progress: Progress = None) -> Result:
+        """Run to the end, or to the time or event `until`, and give the figures so far.
 
         `progress` is called now and then with the number of requests made and their total.
         """
-        if until is not None and not until > self.env.now:
-            raise InputError(f"until must be later than the present, {self.env.now:g} s")
+        stop = self._stop(until)
         watcher = self.env.process(self._report(progress)) if progress else None
         wall_s, cpu_s = time.perf_counter(), self._busy_s()
-        self.env.run(self.done if until is None else until)
+        self.env.run(stop)
         self._cpu_s += self._busy_s() - cpu_s
         self._wall_s += time.perf_counter() - wall_s
         if watcher and watcher.is_alive:
             watcher.interrupt()
         return self.result()
 
+    def with_requests(self, requests: int) -> "Simulation":
+        """A new simulation like this one, with so many generated requests."""
+        return Simulation(self._topology, self.workload, **self._options | {"requests": requests})
+
     def result(self) -> Result:
         speed = self.requests_made / self._cpu_s if self._cpu_s > 0 else None
-        return collect(
+        result = collect(
             self.network,
             {
                 "oracle": any(policy.oracle for policy in self._policies),
@@ -108,6 +119,8 @@ class Simulation:
                 },
             },
         )
+        result.summary["marks"] = self._marks(result)
+        return result
 
     def save_networks(self, path: str | os.PathLike[str]) -> None:
         """Write the routers' networks to a new file, which the option `load` reads."""
@@ -128,6 +141,34 @@ class Simulation:
         """Whether another seed can give another result."""
         lossy = bool(self.network.net.faces["loss"].any())
         return self.workload.generated or lossy or any(p.stochastic for p in self._policies)
+
+    def _stop(self, until: Any) -> float | simpy.Event:
+        if until is None or until == inf:
+            return self.done
+        if isinstance(until, simpy.Event) and until.env is self.env:
+            return until | self.done  # It may never happen.
+        if not isinstance(until, Real):
+            raise InputError(f"until is a time in seconds or an event of `env`, not {until!r}")
+        if not float(until) > self.env.now:
+            raise InputError(f"until must be later than the present, {self.env.now:g} s")
+        return float(until)
+
+    def _marks(self, result: Result) -> dict[str, str]:
+        net, workload = self.network.net, self.workload
+        found = {"overloaded": marks.overloaded(result.links), "failing": marks.failing(result)}
+        if self.done.triggered:
+            span = net.measured_from, net.measured_until
+            found["missed outage"] = marks.missed_outage(self.settings.outages, *span)
+            if not workload.repeats:
+                found["no repeats"] = "no content is requested twice, so check which column is read"
+        # Figures also drift with an outage or a queue, and with a trace's own demand.
+        if not (self._outages or found["overloaded"]) and (
+            drift := marks.unsettled(result.timeline)
+        ):
+            misses = workload.requests * (1 - result["hit_ratio"])
+            filling = misses < REQUESTS_PER_SLOT * slots(workload, self.graph, self.settings)
+            found["unsettled"] = drift if workload.generated or filling else None
+        return {mark: cause for mark, cause in found.items() if cause}
 
     def _busy_s(self) -> float:
         """CPU time of all threads, less that of compiling and of reading or drawing requests."""
@@ -185,7 +226,7 @@ class Simulation:
     def _notes(self) -> list[str]:
         notes = [*self.graph.graph["notes"], *self.workload.notes]
         if self.settings.warmup is None and self.network.net.warmup:
-            notes.append("the first half of the requests is warm-up")
+            notes.append(f"the first half of the {self.workload.requests:,} requests is warm-up")
         if self.settings.sequential and (self.settings.ttl_s or self.settings.outages):
             notes.append("sequential requests run late, but the TTL and outages keep their times")
         return notes
@@ -200,12 +241,22 @@ class Simulation:
             **to_jsonable_python(given, fallback=str),
             **{part: choice.describe() for part, choice in self._scheme.items()},
             "features": list(self.workload.features),
+            "requests": self.chosen_length,
             "warmup": self.network.net.warmup,
             "lifetime_s": self.network.net.lifetime or None,
             "version": version("icnsim"),
         }
 
 
+def settle(simulation: Simulation, progress: Progress = None) -> tuple[Simulation, Result]:
+    """Run to the end, and again with more requests while it is unsettled and free to grow."""
+    result, given = simulation.run(progress=progress), simulation.settings
+    while not given.requests and (requests := next_length([result.summary])):
+        simulation = simulation.with_requests(requests)
+        result = simulation.run(progress=progress)
+    return simulation, result
+
+
 def run(topology: TopologySource, workload: WorkloadSource, **options: Any) -> Result:
     """Simulate to the end. The options are those of `icnsim run`, with underscores."""
-    return Simulation(topology, workload, **options).run()
+    return settle(Simulation(topology, workload, **options))[1]

@@ -75,7 +75,7 @@ def against(
         axis.set_xlim(-0.5, len(values) - 0.5)
     averaged = f", averaged over {', '.join(map(title, others))}" if others else ""
     _finish(axis, title(parameter) + averaged, title(metric))
-    if series or (numeric and any(run.summary.get("failed") for run in results.runs)):
+    if series or (numeric and any(row.marks or row.failure_ratio for row in rows)):
         _legend(axis, handles, [name_of(own, series) for own in lines.values()])
     return axis
 
@@ -85,7 +85,9 @@ def timeline(results: Results, axis: Axes | None = None, metric: str | None = No
     rows, axis = _rows_with(results, "timeline"), axis or _new_axis()
     first = rows[0].runs[0].tables["timeline"]
     x = first.columns[0]
-    y = metric or next((m for m in results.metrics if m in first.columns), first.columns[1])
+    y = metric or next(
+        m for m in (*results.metrics, "mean_delay_ms", first.columns[1]) if m in first.columns
+    )
     if y not in first.columns:
         raise InputError(f"the timeline has no {y!r} (it has: {', '.join(first.columns)})")
     handles = []

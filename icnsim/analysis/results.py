@@ -9,6 +9,7 @@ from typing import Any
 import polars as pl
 
 from icnsim.analysis import tables
+from icnsim.analysis.metrics import MetricNames, chosen_metrics, numbers
 from icnsim.analysis.runs import Failure, Row, Run, compared_rows, grouped, values_of
 from icnsim.errors import InputError
 
@@ -75,7 +76,16 @@ class Results:
     def by_run(self) -> pl.DataFrame:
         """A row per run, with every figure of its summary that is a single number."""
         return _frame(
-            [run.setting | {"seed": run.seed} | _numbers(run.summary) for run in self.runs]
+            [
+                run.setting
+                | {"seed": run.seed, "marks": _joined(run.summary.get("marks", {}))}
+                | {
+                    key: value
+                    for key, value in numbers(run.summary).items()
+                    if key not in run.setting
+                }
+                for run in self.runs
+            ]
         )
 
     def figures(self, row: Row) -> dict[str, Any]:
@@ -86,7 +96,13 @@ class Results:
         figures = {"runs": len(row.runs), "oracle": row.oracle, "reference": row.reference}
         for name, (mean, ci95) in estimates.items():
             figures |= {name: mean, f"{name}_ci95": ci95}  # type: ignore[dict-item]
-        return row.setting | figures
+        return row.setting | figures | {"comparable": row.comparable, "marks": _joined(row.marks)}
+
+    def with_metrics(self, metrics: MetricNames) -> "Results":
+        """With these keys of the runs' summaries as the table's columns, the headline first."""
+        known = dict.fromkeys(key for run in self.runs for key in numbers(run.summary))
+        chosen = chosen_metrics(metrics, self.metrics, known or None)
+        return replace(self, metrics=chosen, best=self.best and self.best.with_metrics(chosen))
 
     def where(self, values: Mapping[str, Any] | None = None, /, **more: Any) -> "Results":
         """The runs with these values: `where(cache_size=100)`, `where({"workload.alpha": 1})`."""
@@ -117,8 +133,8 @@ def _values(runs: Sequence[Run], parameter: str) -> dict[str, None]:
     return dict.fromkeys(str(run.setting[parameter]) for run in runs)
 
 
-def _numbers(summary: dict[str, Any]) -> dict[str, Any]:
-    return {key: value for key, value in summary.items() if isinstance(value, int | float | None)}
+def _joined(marks: Mapping[str, str]) -> str | None:
+    return "; ".join(map(": ".join, marks.items())) or None
 
 
 def _frame(rows: list[dict[str, Any]]) -> pl.DataFrame:

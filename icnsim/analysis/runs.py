@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from statistics import fmean
 from typing import Any, NamedTuple, TypeVar
 
@@ -12,6 +13,10 @@ from icnsim.analysis.intervals import BySeed, Estimate, estimate, paired
 
 T = TypeVar("T")
 Key = TypeVar("Key")
+
+# Figures cover served requests, so a setting could gain by failing the slow ones. Its share of
+# failures may pass another's by this much, and by chance.
+FAILURE_MARGIN = 0.001
 
 
 @dataclass(frozen=True)
@@ -53,6 +58,29 @@ class Row:
         """The mean share of requests that failed."""
         return fmean(run.failure_ratio for run in self.runs)
 
+    @cached_property
+    def marks(self) -> dict[str, str]:
+        """What keeps these runs from being ranked, with the cause in the first that has it."""
+        found = dict(m for run in self.runs[::-1] for m in run.summary.get("marks", {}).items())
+        if self.baseline and self.fails_more(baseline := Row({}, self.baseline)):
+            found["fails more"] = (
+                f"{self.failure_ratio:.2%} of requests failed, against the baseline's"
+                f" {baseline.failure_ratio:.2%}, and delay omits them"
+            )
+        return found
+
+    @property
+    def comparable(self) -> bool:
+        return not (self.marks or Row({}, self.baseline).marks)
+
+    def fails_more(self, other: "Row") -> bool:
+        """By the margin, and by twice the standard error of a difference of Poisson counts."""
+        ours, theirs = self.failure_ratio, other.failure_ratio
+        if ours <= theirs + FAILURE_MARGIN:
+            return False
+        requests = sum(run.summary["requests"] for run in self.runs)
+        return ours - theirs > 2 * ((ours + theirs) / requests) ** 0.5
+
     def estimate(self, metric: str) -> Estimate:
         return estimate(by_seed(self.runs, metric).values())
 
@@ -61,8 +89,8 @@ class Row:
         return estimate(value - base for value, base in self._pairs(metric))
 
     def change(self, metric: str) -> Estimate:
-        """The difference and its interval, as ratios of the baseline's mean."""
-        pairs = self._pairs(metric)
+        """The difference and its interval, as ratios of the baseline's mean, if both are sound."""
+        pairs = self._pairs(metric) if self.comparable else []
         scale = abs(fmean(base for _, base in pairs)) if pairs else 0
         return estimate((value - base) / scale for value, base in pairs if scale)
 

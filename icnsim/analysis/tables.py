@@ -9,12 +9,13 @@ from typing import TYPE_CHECKING, Any
 import polars as pl
 
 from icnsim.analysis.intervals import Estimate
-from icnsim.analysis.runs import Failure, Row
+from icnsim.analysis.runs import Failure, Row, grouped
 
 if TYPE_CHECKING:
     from icnsim.analysis.results import Results
 
 UNITS = ("ms", "s", "bps")
+MOST_CAUSES = 20
 
 
 def plain(value: Any) -> str:
@@ -37,8 +38,9 @@ def describe_failure(failure: Failure) -> str:
     return describe(failure.setting | seed)
 
 
-def marks(row: Row) -> str:
-    kinds = [kind for kind in ("reference", "oracle") if getattr(row, kind)]
+def marks(*rows: Row) -> str:
+    kinds = [kind for kind in ("reference", "oracle") if getattr(rows[0], kind)]
+    kinds += dict.fromkeys(plain(mark) for row in rows for mark in row.marks)
     return f" ({', '.join(kinds)})" if kinds else ""
 
 
@@ -49,7 +51,7 @@ def name_of(rows: Sequence[Row], parameters: Sequence[str]) -> str:
     ratios = [run.failure_ratio for row in rows for run in row.runs if run.failure_ratio]
     bound = "up to " * (len(ratios) > 1)
     note = f" ({bound}{100 * max(ratios):.3g}% failed)" if ratios else ""
-    return (plain(", ".join(parts)) + marks(rows[0]) + note).strip()
+    return (plain(", ".join(parts)) + marks(*rows) + note).strip()
 
 
 def number(value: Estimate, form: str = "") -> str:
@@ -81,8 +83,8 @@ def cells(results: "Results") -> tuple[list[str], list[list[str]]]:
         line += ["-" if row.reference else str(len(row.runs))]
         line += [number(row.estimate(metric)) for metric in metrics]
         if has_baseline:
-            change = number(row.change(results.headline), ".1%") if row.baseline else "baseline"
-            line.insert(change_at, change)
+            change = number(row.change(results.headline), ".1%") if row.comparable else "not ranked"
+            line.insert(change_at, change if row.baseline else "baseline")
         lines.append(line)
     if has_baseline:
         header.insert(change_at, f"change in {title(results.headline).partition(' (')[0]}")
@@ -91,7 +93,7 @@ def cells(results: "Results") -> tuple[list[str], list[list[str]]]:
 
 def remarks(results: "Results") -> list[str]:
     """What a reader of the table must know."""
-    notes = list(results.notes)
+    notes = [*_causes(results), *results.notes]
     if any(row.oracle for row in results.rows):
         notes.append("an oracle uses knowledge that no real system has")
     if any(row.reference for row in results.rows):
@@ -101,6 +103,22 @@ def remarks(results: "Results") -> list[str]:
     if results.failures:
         notes.append(f"runs left out because they failed or are missing: {len(results.failures):,}")
     return [plain(note) for note in notes]
+
+
+def _causes(results: "Results") -> list[str]:
+    """Each mark's cause, with its row unless all rows share it."""
+    rows = [row for row in results.rows if not row.reference]
+    marked = [(f"{mark}: {cause}", row) for row in rows for mark, cause in row.marks.items()]
+    notes = []
+    for cause, pairs in grouped(marked, lambda pair: pair[0]).items():
+        names = [describe({n: row.setting[n] for n in results.naming}) for _, row in pairs]
+        where = names[0] + f" and {len(names) - 1:,} more" * (len(names) > 1)
+        notes.append(cause if len(names) == len(rows) else f"with {where}, {cause}")
+    if len(notes) > MOST_CAUSES:
+        notes[MOST_CAUSES:] = ["the causes of the other marks are in the JSON and CSV tables"]
+    if any(row.baseline and not row.comparable for row in results.rows):
+        notes.append("no change is given where a row or its baseline has such a mark")
+    return notes
 
 
 def as_text(results: "Results", width: int = 100) -> str:

@@ -8,7 +8,7 @@ import typer
 
 from icnsim.cli.options import Json, Plugins, with_settings
 from icnsim.cli.output import progress_bar
-from icnsim.cli.report import Overwrite, print_results
+from icnsim.cli.report import Metrics, Overwrite, print_results
 from icnsim.errors import InputError
 from icnsim.plugins import load_plugins
 from icnsim.study import comparing
@@ -29,6 +29,7 @@ def compare(
         ),
     ] = None,
     seeds: Annotated[int, typer.Option(help="How many, counting up from --seed.")] = 1,
+    metrics: Metrics = None,
     out: Annotated[
         Path | None,
         typer.Option(
@@ -46,16 +47,21 @@ def compare(
         raise InputError("give a workload after the topology, or neither of them")
     if not (topology or out or json):
         out = Path(tempfile.mkdtemp(prefix="icnsim-demo-"))
-    with progress_bar("Comparing") as progress:
-        load_plugins(plugin or ())
-        results = comparing.compare(
-            topology or comparing.TOPOLOGY,
-            workload or comparing.WORKLOAD,
-            scheme or comparing.SCHEMES,
-            seeds=seeds,
-            out=out,
-            overwrite=overwrite,
-            progress=progress,
-            **settings,
-        )
+    try:
+        with progress_bar("Comparing") as progress:
+            load_plugins(plugin or ())
+            results = comparing.compare(
+                topology or comparing.TOPOLOGY,
+                workload or comparing.WORKLOAD,
+                scheme or comparing.SCHEMES,
+                seeds=seeds,
+                metrics=metrics,
+                out=out,
+                overwrite=overwrite,
+                progress=progress,
+                **settings,
+            )
+    except comparing.NotSaved as error:
+        print_results(error.results, json)
+        raise
     print_results(results, json, out)

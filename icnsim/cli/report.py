@@ -15,6 +15,15 @@ from icnsim.study import reporting
 Overwrite = Annotated[
     bool, typer.Option("--overwrite", help="Replace other results, or edited files, in the folder.")
 ]
+Metrics = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--metrics",
+        metavar="A,B",
+        callback=lambda given: given and [n.strip() for n in ",".join(given).split(",")],
+        help="The table's columns, the headline first: any numbers of a run's summary.",
+    ),
+]
 
 
 def report(
@@ -22,11 +31,13 @@ def report(
     figures: Annotated[
         Literal["png", "svg", "pdf"], typer.Option(help="The format of the figures' own files.")
     ] = "png",
+    metrics: Metrics = None,
     overwrite: Overwrite = False,
     json: Json = False,
 ) -> None:
     """Write report.html, with its table and figures as files beside it."""
-    print_results(reporting.report(folder, figures=figures, overwrite=overwrite), json, folder)
+    results = reporting.report(folder, figures=figures, metrics=metrics, overwrite=overwrite)
+    print_results(results, json, folder)
 
 
 def print_results(results: Results, json: bool, reported_in: Path | None = None) -> None:

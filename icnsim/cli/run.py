@@ -4,11 +4,12 @@ from typing import Annotated, Any
 
 import typer
 
+from icnsim.analysis.result import Result
 from icnsim.cli.options import Json, Plugins, with_settings
 from icnsim.cli.output import print_json, print_notes, print_table, progress_bar
 from icnsim.plugins import load_plugins
 from icnsim.policies.catalogue import PARTS
-from icnsim.simulation import Simulation
+from icnsim.simulation import Simulation, settle
 
 SHOWN = (
     *("requests", "cache_hits", "custodian_hits", "aggregated", "failed"),
@@ -35,9 +36,15 @@ def run(
         simulation = Simulation(topology, workload, **settings)
         if save_networks:
             simulation.check_saving(save_networks)
-        result = simulation.run(progress=progress)
+        simulation, result = settle(simulation, progress)
+    try:
+        _print(result, json)
+    finally:  # Neither a closed pipe nor a full disk may cost the other half.
         if save_networks:
             simulation.save_networks(save_networks)
+
+
+def _print(result: Result, json: bool) -> None:
     summary, trace = result.summary, result.trace
     if json:
         print_json(summary if trace is None else summary | {"trace": trace.to_dicts()})
@@ -49,5 +56,6 @@ def run(
     rows = [(key, summary[key]) for key in SHOWN]
     rows += [(f"{kind} packets", count) for kind, count in summary["packets"].items() if count]
     rows += [("requests_per_cpu_s", summary["timing"]["requests_per_cpu_s"])]
-    print_table([parts + (" (oracle)" if summary["oracle"] else ""), ""], rows)
-    print_notes(summary["notes"])
+    marks = ", ".join(["oracle"] * summary["oracle"] + list(summary["marks"]))
+    print_table([parts + (f" ({marks})" if marks else ""), ""], rows)
+    print_notes([*map(": ".join, summary["marks"].items()), *summary["notes"]])

@@ -10,7 +10,7 @@ from icnsim.analysis.runs import grouped
 from icnsim.analysis.tables import describe_failure
 from icnsim.cli.options import Json, Plugins
 from icnsim.cli.output import progress_bar, show
-from icnsim.cli.report import Overwrite, print_results
+from icnsim.cli.report import Metrics, Overwrite, print_results
 from icnsim.plugins import load_plugins
 from icnsim.study import sweeping
 
@@ -24,6 +24,7 @@ def sweep(
     scheduler: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler.")
     ] = None,
+    metrics: Metrics = None,
     overwrite: Overwrite = False,
     plugin: Plugins = None,
     json: Json = False,
@@ -32,7 +33,13 @@ def sweep(
     with progress_bar("Sweeping") as progress:
         load_plugins(plugin or ())
         results = sweeping.sweep(
-            study, out, workers=workers, scheduler=scheduler, overwrite=overwrite, progress=progress
+            study,
+            out,
+            workers=workers,
+            scheduler=scheduler,
+            metrics=metrics,
+            overwrite=overwrite,
+            progress=progress,
         )
     print_results(results, json)
     if not json:

@@ -1,32 +1,27 @@
-"""The one place that sets Numba's options and keeps its cache fresh."""
+"""The one place that sets Numba's options."""
 
-import hashlib
 import inspect
-import logging
-import os
-import re
+import signal
+import threading
 import time
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cache
-from pathlib import Path
+from traceback import walk_stack
+from types import FrameType
 from typing import Any, TypeVar, get_type_hints
 
-import numba
-import platformdirs
-from llvmlite.binding import get_host_cpu_name
 from numba import types
 from numba.core.registry import CPUDispatcher
 
+from icnsim.compiled.cache import kept
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-PACKAGE = Path(__file__).parents[1]
 # Reference counting is the main cost of a packet loop. Without it (`_nrt`, not a public option)
 # compiled code cannot allocate, so Python grows the tables between bursts.
 OPTIONS = {"nopython": True, "_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 SCALARS = {int: types.int64, float: types.float64, bool: types.boolean, type(None): types.none}
-
-log = logging.getLogger("icnsim")
 
 
 class Stopwatch:
@@ -88,52 +83,37 @@ def _compile(function: Any, owner: type | None) -> Any:
 
     dispatcher = CPUDispatcher(function, targetoptions=dict(OPTIONS))
     modules = {item.__module__ for item in (function, owner or function)}
-    if all(module.startswith("icnsim.") for module in modules):
-        _use_cache(dispatcher, modules, f"{function.__qualname__}{takes}")
-    dispatcher.compile(returns(*takes))
+    with kept(dispatcher, modules, f"{function.__qualname__}{takes}"), _interruptible():
+        dispatcher.compile(returns(*takes))
     Stopwatch.compiling_s += time.process_time() - started
     return dispatcher.overloads[tuple(takes)]
 
 
-def _use_cache(dispatcher: Any, modules: set[str], label: str) -> None:
-    """Cache in a folder named after every source that the function depends on.
+@contextmanager
+def _interruptible() -> Iterator[None]:
+    """Repeat a Ctrl-C until it has stopped the compiler.
 
-    Numba checks only the function's own file, and would keep the code of an edited callee. A
-    folder holds one function, so two first runs at once write the same thing, atomically.
+    LLVM's callbacks would swallow it and leave half-made code, so it is never raised under them.
     """
-    digest = hashlib.sha256(
-        f"{label}{PACKAGE}{numba.__version__}{numba.config.BOUNDSCHECK}".encode()
-        + f"{os.environ.get('NUMBA_CPU_NAME')}{get_host_cpu_name()}".encode()
-    )
-    for module in sorted(set().union(*map(_imported_by, modules))):
-        digest.update(_source(module).encode())
-    root = os.environ.get("ICNSIM_CACHE_DIR") or platformdirs.user_cache_dir("icnsim")
-    folder = Path(root) / digest.hexdigest()[:20]
-    with suppress(OSError):
-        folder.mkdir(parents=True, exist_ok=True)
-    if not os.access(folder, os.W_OK):
-        _announce(f"each time, as {root} is read-only. Set ICNSIM_CACHE_DIR to keep it")
+    ours = threading.current_thread() is threading.main_thread()
+    if not ours or signal.getsignal(signal.SIGINT) is not signal.default_int_handler:
+        yield
         return
-    if not any(folder.glob("*/*.nbc")):
-        _announce(f"once. It is kept in {root}")
-    theirs, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
-    dispatcher.enable_caching()
-    numba.config.CACHE_DIR = theirs
+    repeats: list[threading.Timer] = []
 
+    def interrupt(number: int, frame: FrameType | None) -> None:
+        repeats.append(threading.Timer(0.05, signal.raise_signal, [number]))
+        repeats[-1].start()
+        callers = (caller.f_globals.get("__package__") for caller, _ in walk_stack(frame))
+        if "llvmlite.binding" not in callers:
+            raise KeyboardInterrupt
 
-@cache
-def _announce(how_often: str) -> None:
-    log.warning("Compiling to machine code: up to a minute, %s", how_often)
-
-
-@cache
-def _source(module: str) -> str:
-    path = PACKAGE.joinpath(*module.split(".")[1:])
-    return (path / "__init__.py" if path.is_dir() else path.with_suffix(".py")).read_text("utf-8")
-
-
-@cache
-def _imported_by(module: str) -> frozenset[str]:
-    """A module and all of the package that it imports at its top level, directly or not."""
-    direct = re.findall(r"^from (icnsim\.[\w.]+) import", _source(module), re.MULTILINE)
-    return frozenset([module]).union(*map(_imported_by, direct))
+    signal.signal(signal.SIGINT, interrupt)
+    try:
+        yield
+    finally:
+        for repeat in repeats:
+            repeat.cancel()
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        if repeats:
+            raise KeyboardInterrupt

@@ -5,9 +5,11 @@ Format 1 has `weights`, a row of parameters per node, and `header`, a JSON text 
 """
 
 import json
+import os
 import zipfile
 import zlib
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 import numpy as np
@@ -25,12 +27,17 @@ class Saved(NamedTuple):
     weights: np.ndarray
 
     def write(self, path: Path) -> None:
-        """An existing file is never replaced."""
+        """The file appears whole or not at all, and an existing one is never replaced."""
         header = {"format": FORMAT, **self._asdict()}
         weights = header.pop("weights")
         try:
-            with path.open("xb") as file:
-                np.savez_compressed(file, header=json.dumps(header), weights=weights)
+            with TemporaryDirectory(prefix=".partial-", dir=path.parent) as scratch:
+                with (whole := Path(scratch, path.name)).open("wb") as file:
+                    np.savez_compressed(file, header=json.dumps(header), weights=weights)
+                    file.flush()
+                    os.fsync(file.fileno())
+                path.touch(exist_ok=False)
+                whole.replace(path)
         except OSError as error:
             raise InputError(f"{path}: {error.strerror}") from None
 

@@ -1,102 +1,88 @@
 """Several schemes on the same network and the same requests."""
 
 import os
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from numbers import Integral
 from typing import Any
 
-from icnsim.analysis.references import references
+from icnsim.analysis.metrics import MetricNames, chosen_metrics, numbers
 from icnsim.analysis.results import Results
-from icnsim.analysis.runs import Run
 from icnsim.errors import InputError
-from icnsim.names import validate
 from icnsim.policies.catalogue import PARTS
-from icnsim.settings import Settings
-from icnsim.simulation import Simulation
+from icnsim.simulation import Progress
 from icnsim.study import network
-from icnsim.study.definition import MOST_RUNS, label
+from icnsim.study.contest import Contest
+from icnsim.study.definition import MOST_RUNS, label, options_for
 from icnsim.study.folder import Entry, Folder, Index
 from icnsim.study.jobs import Job, as_json, hashes
-from icnsim.study.measuring import measure
+from icnsim.study.measuring import summary_of
 from icnsim.study.reporting import report
-from icnsim.topology import TopologySource, load_topology
-from icnsim.workload import WorkloadSource, load_workload
+from icnsim.topology import TopologySource
+from icnsim.workload import WorkloadSource
 
 TOPOLOGY, WORKLOAD = "topozoo/Geant2012", "churn"
 SCHEMES = ("lru", "lcd", "lfu", "mec", "deep-q")
 
 
+class NotSaved(InputError):
+    """A comparison ran, but could not be stored. It is in `results`."""
+
+    results: Results
+
+
 def compare(
     topology: TopologySource = TOPOLOGY,
     workload: WorkloadSource = WORKLOAD,
-    schemes: Iterable[str | type] | Mapping[str, Mapping[str, Any]] = SCHEMES,
+    schemes: Iterable[str | type] | Mapping[str, Any] = SCHEMES,
     *,
     seeds: int = 1,
+    metrics: MetricNames | None = None,
     out: str | os.PathLike[str] | None = None,
     overwrite: bool = False,
-    progress: Callable[[int, int], object] | None = None,
+    progress: Progress = None,
     **options: Any,
 ) -> Results:
     """Run each scheme on `seeds` seeds, from `seed` up, and set it against the first.
 
-    A scheme is a name, or a policy class that replaces one part of `lru`. A mapping gives each of
-    its labels some options of its own. The other options are those of `icnsim.run`. With `out`,
-    the runs and a report are stored there.
+    A scheme is a name, a Strategy, or a policy class that replaces one part of `lru`. A mapping
+    gives each of its labels a scheme, or some options of its own. The other options are those of
+    `icnsim.run`. With `out`, the runs and a report are stored there.
     """
     rivals = _rivals(schemes, options)
-    if not 1 <= seeds <= MOST_RUNS // len(rivals):
-        raise InputError(f"seeds must be from 1 to {MOST_RUNS // len(rivals):,}, not {seeds}")
-    settings = validate(Settings, options, "simulation")
+    if not (isinstance(seeds, Integral) and 1 <= seeds <= MOST_RUNS // len(rivals)):
+        raise InputError(f"seeds must be from 1 to {MOST_RUNS // len(rivals):,}, not {seeds!r}")
     folder = None if out is None else Folder(out, overwrite)
-    graph = load_topology(topology)
-
-    def requests(seed: int) -> Any:
-        return load_workload(
-            workload, seed=seed, features=settings.features, format=settings.format
-        )
-
-    loaded = requests(settings.seed)
-    # Setting each one up now refuses a bad scheme before any time is spent on the others.
-    ready = {name: Simulation(graph, loaded, **own) for name, own in rivals.items()}
+    contest = Contest(topology, workload, rivals, seeds)
+    blank = (summary_of(one.result()) for one in contest.ready.values() if metrics is not None)
+    known = dict.fromkeys(name for summary in blank for name in numbers(summary))
+    columns = chosen_metrics(metrics, network.METRICS, known)
     inputs: dict[str, str] = {}
     if folder:
-        for simulation in ready.values():
+        for simulation in contest.ready.values():
             inputs |= hashes(network.files_read(topology, workload, simulation.settings))
         folder.claim("compare", resume=False)
         folder.require_free(["report.html"])
-    repeated = [name for name, simulation in ready.items() if simulation.stochastic]
-    total = (len(rivals) + (seeds - 1) * len(repeated)) * loaded.requests
-    conditions = [s.settings.model_dump(exclude={*network.RIVALS}) for s in ready.values()]
-    alike = all(condition == conditions[0] for condition in conditions)
-    runs: list[Run] = []
-
-    def advance(made: int, _: int) -> None:
-        if progress:
-            progress(len(runs) * loaded.requests + made, total)
-
-    for seed in range(settings.seed, settings.seed + seeds):
-        first = seed == settings.seed
-        loaded = requests(seed) if loaded.generated and not first else loaded
-        for name in rivals if first else repeated:
-            own = rivals[name] | {"seed": seed}
-            simulation = ready.pop(name) if first else Simulation(graph, loaded, **own)
-            summary, tables = measure(simulation, advance, watch=first)
-            if name == next(iter(rivals)) and alike:
-                summary["references"] = references(simulation)
-            runs.append(Run({"scheme": name}, seed if name in repeated else None, summary, tables))
+    runs = contest.run(progress)
 
     remarks = [
         f"every scheme's {part} is replaced by {label(options[part])}"
         for part in PARTS
         if options.get(part)
     ]
-    if seeds > 1 and len(repeated) < len(rivals):
+    if seeds > 1 and len(contest.repeated) < len(rivals):
         remarks.append("a replay that no seed changes runs once, and has no interval")
-    name = f"{graph.name or 'network'}, {workload if isinstance(workload, str) else loaded.name}"
-    results = Results(name, network.METRICS, ["scheme"], ["scheme"], runs, remarks=remarks)
+    requests = workload if isinstance(workload, str) else contest.loaded.name
+    name = f"{contest.graph.name or 'network'}, {requests}"
+    results = Results(name, columns, ["scheme"], ["scheme"], runs, remarks=remarks)
     if folder:
-        _save(results, folder, inputs)
-        report(folder.path, overwrite=overwrite)
+        try:
+            _save(results, folder, inputs)
+            report(folder.path, overwrite=overwrite)
+        except InputError as cause:
+            error = NotSaved(str(cause))
+            error.results = results
+            raise error from None
     return results
 
 
@@ -105,16 +91,18 @@ def _rivals(schemes: Any, options: dict[str, Any]) -> dict[str, dict[str, Any]]:
     if "scheme" in options:
         raise InputError("name the schemes to compare in `schemes`")
     if not isinstance(schemes, Mapping):
-        listed = [schemes] if isinstance(schemes, str | type) else list(schemes)
-        schemes = {label(one): {getattr(one, "part", "scheme"): one} for one in listed}
+        several = isinstance(schemes, Iterable) and not isinstance(schemes, str)
+        listed = list(schemes) if several else [schemes]
+        schemes = {label(one): one for one in listed}
         if len(schemes) < len(listed):
             raise InputError("a scheme is given twice")
     if not schemes:
         raise InputError("give at least one scheme")
-    for name, own in schemes.items():
-        if shared := own.keys() & {"seed", "features", "format"}:
+    rivals = {str(name): options_for("scheme", scheme) for name, scheme in schemes.items()}
+    for name, own in rivals.items():
+        if shared := own.keys() & {"seed", "features", "format", "requests"}:
             raise InputError(f"{name}: all schemes share one {min(shared)}")
-    return {str(name): options | dict(own) for name, own in schemes.items()}
+    return {name: options | own for name, own in rivals.items()}
 
 
 def _save(results: Results, folder: Folder, inputs: dict[str, str]) -> None:

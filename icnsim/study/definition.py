@@ -4,15 +4,18 @@ import itertools
 import math
 import os
 import tomllib
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from importlib import import_module
 from pathlib import Path
 from types import ModuleType
-from typing import Annotated, Any, Self, TypeAlias
+from typing import Annotated, Any, NamedTuple, Self, TypeAlias
 
+import networkx as nx
 from pydantic import BeforeValidator, Field, model_validator
 from pydantic_core import to_json
 
+from icnsim.analysis.metrics import chosen_metrics
 from icnsim.errors import InputError
 from icnsim.names import Options, Registry, parse, validate
 
@@ -28,6 +31,13 @@ SCENARIOS = Registry[str](
         "control": "icnsim.control.scenario",
     },
 )
+
+
+class Labelled(NamedTuple):
+    """A swept value under a name of its own. A scheme's may be a mapping of options."""
+
+    name: str
+    value: Any
 
 
 class Best(Options):
@@ -47,6 +57,7 @@ class Study(Options):
     fixed: dict[str, Any] = Field(default_factory=dict)
     grid: dict[str, list[Any]] = Field(default_factory=dict)
     compare: Names | None = None
+    metrics: Any = None
     best: Best | None = None
 
     @model_validator(mode="before")
@@ -56,6 +67,7 @@ class Study(Options):
         grid, fixed = given.get("grid", {}), given.get("fixed", {})
         if not (isinstance(grid, Mapping) and isinstance(fixed, Mapping)):
             return given
+        grid = {key: _labelled(values) for key, values in grid.items()}
         return given | {"grid": _dotted(grid, grid), "fixed": _dotted(fixed, grid)}
 
     @model_validator(mode="after")
@@ -67,6 +79,8 @@ class Study(Options):
                 raise ValueError(f"{name} is both in [fixed] and in [grid]")
             if not values or len(set(map(label, values))) < len(values):
                 raise ValueError(f"grid.{name}: give at least one value, and each only once")
+            if any("seed" in options_for(name, value) for value in values):
+                raise ValueError(f"grid.{name}: all schemes share one seed")
         for name in [*(self.compare or ()), *(self.best.for_each if self.best else ())]:
             if name not in self.grid:
                 raise ValueError(f"{name!r} is not in [grid]")
@@ -75,7 +89,7 @@ class Study(Options):
         seeds = self.seeds + (self.best.seeds if self.best else 0)
         if (runs := seeds * math.prod(map(len, self.grid.values()))) > MOST_RUNS:
             raise ValueError(f"{runs:,} runs are more than the limit of {MOST_RUNS:,}")
-        metrics = self.module.METRICS
+        metrics = self.module.METRICS | chosen_metrics(self.metrics, self.module.METRICS)
         if self.best and self.best.metric not in (None, *metrics):
             raise ValueError(f"best.metric: choose from {', '.join(metrics)}")
         return self
@@ -105,7 +119,12 @@ class Study(Options):
 
     def params(self, point: Mapping[str, Any], seed: int) -> dict[str, Any]:
         """The flat parameters of one run."""
-        given = {**self.fixed, **point, "seed": seed}
+        given: dict[str, Any] = {}
+        for key, value in {**self.fixed, **point, "seed": seed}.items():
+            options = options_for(key, value)
+            if swept := (options.keys() - {key}) & point.keys():
+                raise InputError(f"{label(value)} sets {min(swept)}, which is swept too")
+            given |= options
         params = {key: value for key, value in given.items() if "." not in key}
         for key in (key for key in given if "." in key):
             owner, _, option = key.partition(".")
@@ -119,13 +138,46 @@ class Study(Options):
         return params
 
 
+def options_for(key: str, value: Any) -> dict[str, Any]:
+    """What a value sets. As a scheme, a class sets its part, and a mapping sets its options."""
+    value = value.value if isinstance(value, Labelled) else value
+    if key != "scheme":
+        return {key: value}
+    return dict(value) if isinstance(value, Mapping) else {getattr(value, "part", key): value}
+
+
 def label(value: Any) -> Any:
     """A swept value as tables show it: a number, a truth value or text."""
+    if isinstance(value, Labelled):
+        return value.name
+    if isinstance(value, nx.Graph):
+        return str(value.name or "graph")
+    if callable(value):
+        return getattr(value, "__name__", type(value).__name__).strip("<>")
     if isinstance(value, str | int | float | None):
         return value
-    if isinstance(value, type | os.PathLike):
-        return getattr(value, "__name__", str(value))
+    if isinstance(value, os.PathLike):
+        return str(value)
     return to_json(value, fallback=str).decode()
+
+
+def _labelled(values: Any) -> Any:
+    """A mapping of objects gives labels, and objects that have the same name get numbers."""
+    if isinstance(values, Mapping) and any(map(_is_object, values.values())):
+        return [Labelled(str(name), value) for name, value in values.items()]
+    if isinstance(values, list | tuple) and any(map(_is_object, values)):
+        uses = Counter(map(label, {id(value): value for value in values}.values()))
+        return [
+            Labelled(f"{label(value)} {number}", value)
+            if uses[label(value)] > 1 and (callable(value) or isinstance(value, nx.Graph))
+            else value
+            for number, value in enumerate(values, 1)
+        ]
+    return values
+
+
+def _is_object(value: Any) -> bool:
+    return callable(value) or isinstance(value, Mapping | nx.Graph)
 
 
 def _dotted(table: Mapping[str, Any], swept: Mapping[str, Any]) -> dict[str, Any]:
@@ -149,6 +201,8 @@ def read_study(source: StudySource) -> tuple[Study, str, Path]:
     """The study, its name in messages, and the folder from which its paths start."""
     if isinstance(source, Mapping):
         return validate(Study, source, "study"), "study", Path()
+    if not isinstance(source, str | os.PathLike):
+        raise InputError(f"a study is a TOML file's path or a dict, not {source!r}")
     path = Path(source)
     try:
         given = tomllib.loads(path.read_text("utf-8-sig"))

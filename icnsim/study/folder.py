@@ -52,6 +52,7 @@ class Index(Options):
 class Record(Options, extra="ignore"):
     summary: dict[str, Any]
     tables: dict[Word, int]  # The size of each in bytes.
+    checksums: dict[Word, str] = Field(default_factory=dict)
 
 
 class StoredTables(Mapping[str, pl.DataFrame]):
@@ -63,7 +64,7 @@ class StoredTables(Mapping[str, pl.DataFrame]):
     def __getitem__(self, name: str) -> pl.DataFrame:
         try:
             return pl.read_parquet(self.paths[name], glob=False)
-        except (OSError, pl.exceptions.PolarsError) as error:
+        except (OSError, pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
             raise InputError(f"{self.paths[name]}: {error}") from None
 
     def __contains__(self, name: object) -> bool:
@@ -80,6 +81,8 @@ class Folder:
     """Without `overwrite`, it replaces only files that are still as icnsim wrote them."""
 
     def __init__(self, path: str | os.PathLike[str], overwrite: bool = False) -> None:
+        if not isinstance(path, str | os.PathLike):
+            raise InputError(f"give a folder's path, not {path!r}")
         self.path, self.overwrite = Path(path), overwrite
 
     def claim(self, made_by: str, resume: bool) -> None:
@@ -117,11 +120,12 @@ class Folder:
         summary, tables = output
         target = self.path / "runs" / key
         with self._writing(), self._scratch() as scratch:
-            sizes = {}
+            sizes, checksums = {}, {}
             for name, table in tables.items():
                 table.write_parquet(buffer := io.BytesIO())
                 sizes[name] = _write(scratch / f"{name}.parquet", buffer.getvalue())
-            whole = as_json({**record, "summary": summary, "tables": sizes})
+                checksums[name] = digest(buffer.getvalue())
+            whole = as_json({**record, "summary": summary, "tables": sizes, "checksums": checksums})
             _write(scratch / "run.json", json.dumps(whole, indent=1).encode())
             if self.has(key):
                 return
@@ -142,7 +146,9 @@ class Folder:
         record = validate(Record, _read_json(path), str(path))
         tables = StoredTables(path.parent, record.tables)
         for name, table in tables.paths.items():
-            if not table.is_file() or table.stat().st_size != record.tables[name]:
+            if name not in record.checksums:
+                tables[name]  # Without one, only reading it shows whether it is whole.
+            elif not table.is_file() or file_hash(table) != record.checksums[name]:
                 raise InputError(f"{table} is missing or damaged")
         return record.summary, tables
 

@@ -23,6 +23,12 @@ Output: TypeAlias = tuple[dict[str, Any], dict[str, pl.DataFrame]]
 
 FORMAT = 1
 VERSION = version("icnsim")
+# Of icnsim's source as it is imported, since an edit changes results but not the version.
+CODE = hashlib.sha256(
+    "".join(
+        path.read_text("utf-8") for path in sorted(Path(__file__).parents[1].rglob("[!.]*.py"))
+    ).encode()
+).hexdigest()
 
 
 @dataclass(frozen=True)
@@ -35,12 +41,14 @@ class Job:
     inputs: dict[str, str]
     seed: int | None
     version: str = VERSION
+    code: str = field(default_factory=lambda: CODE)
     cwd: Path = field(default_factory=Path.cwd)
 
     def record(self) -> dict[str, Any]:
         return {
             "format": FORMAT,
             "version": self.version,
+            "code": self.code,
             "scenario": self.scenario,
             "seed": self.seed,
             "config": self.config,
@@ -59,6 +67,8 @@ class Job:
         """For a worker process. Refuses to give a result that its record would not describe."""
         if self.version != VERSION:
             raise InputError(f"the worker has icnsim {VERSION}, and the study {self.version}")
+        if self.code != CODE:
+            raise InputError("icnsim's source differs in the worker: restart after editing it")
         with suppress(OSError):  # Another machine may not have it, nor need it.
             os.chdir(self.cwd)
         self._verify_inputs()

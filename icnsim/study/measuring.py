@@ -1,18 +1,17 @@
 """Runs a simulation, and keeps all that a report shows of it."""
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 import polars as pl
 
 from icnsim.analysis.layout import with_places
+from icnsim.analysis.result import Result
 from icnsim.engine.drivers import Process
-from icnsim.simulation import Simulation
+from icnsim.simulation import Progress, Simulation
 from icnsim.study.jobs import Output
 from icnsim.workload.stream import Workload
 
-CONTROL_PACKETS = ("ack", "nack", "advert")
 MOST_WATCHED = 200  # Routers.
 SNAPSHOTS = 36
 EARLY = 500  # Requests.
@@ -31,7 +30,7 @@ ROUTING = {
 
 def measure(
     simulation: Simulation,
-    progress: Callable[[int, int], object] | None = None,
+    progress: Progress = None,
     *,
     watch: bool = True,
 ) -> Output:
@@ -41,8 +40,6 @@ def measure(
     if watch and learns.any() and len(learns) <= MOST_WATCHED:
         simulation.env.process(_watch(simulation, snapshots))
     result = simulation.run(progress=progress)
-    control = sum(result["packets"][kind] for kind in CONTROL_PACKETS)
-    summary = result.summary | {"control_per_request": control / result["requests"]}
     tables = {
         "nodes": with_places(result.nodes, result.graph),
         "links": result.links,
@@ -51,7 +48,13 @@ def measure(
         "trace": result.trace,
         "routing": pl.DataFrame(snapshots, ROUTING, orient="row") if snapshots else None,
     }
-    return summary, {name: table for name, table in tables.items() if table is not None}
+    return summary_of(result), {name: table for name, table in tables.items() if table is not None}
+
+
+def summary_of(result: Result) -> dict[str, Any]:
+    control = sum(n for kind, n in result["packets"].items() if kind not in ("interest", "data"))
+    each = control / result["requests"] if result["requests"] else None
+    return result.summary | {"control_per_request": each}
 
 
 def _watch(simulation: Simulation, rows: list[tuple[Any, ...]]) -> Process:

@@ -6,15 +6,17 @@ from typing import Any
 
 import networkx as nx
 
+from icnsim.analysis.metrics import numbers
 from icnsim.analysis.references import references
 from icnsim.errors import InputError
+from icnsim.length import next_length
 from icnsim.names import validate
 from icnsim.policies.schemes import Choice, main_scheme, router_scheme
 from icnsim.settings import Settings
 from icnsim.simulation import Simulation
-from icnsim.study.jobs import Output, hashes
-from icnsim.study.measuring import measure
-from icnsim.study.own_policies import fingerprint, is_own
+from icnsim.study.jobs import Output, digest, hashes
+from icnsim.study.measuring import measure, summary_of
+from icnsim.study.own_policies import fingerprint, function_fingerprint, is_own
 from icnsim.topology import TopologySource, load_topology, topology_files
 from icnsim.workload import WorkloadSource, load_workload, workload_files
 from icnsim.workload.stream import Workload
@@ -28,22 +30,40 @@ METRICS = {
 }
 RIVALS = ("scheme", "forwarding", "admission", "eviction")
 
-_checked: dict[str, dict[str, Any]] = {}
+_checked: dict[str, tuple[dict[str, Any], list[str]]] = {}
 _references: dict[str, list[dict[str, Any]]] = {}
 
 
 def check(params: dict[str, Any]) -> dict[str, Any]:
+    return _check(params)[0]
+
+
+def figures(params: dict[str, Any]) -> list[str]:
+    return _check(params)[1]
+
+
+def again(params: dict[str, Any], summaries: list[dict[str, Any]]) -> dict[str, Any]:
+    requests = None if params.get("requests") else next_length(summaries)
+    return {"requests": requests} if requests else {}
+
+
+def _check(params: dict[str, Any]) -> tuple[dict[str, Any], list[str]]:
     """Sets the simulation up, once for all seeds. So it is compiled before any worker starts."""
     topology, workload, options = _split(params)
     settings = validate(Settings, options, "simulation")
     kinds = [settings.engine, *(choice.kind for choice in _choices(settings))]
     code = [fingerprint(kind) for kind in kinds if is_own(kind)]
-    key = repr([params | {"seed": None}, code, hashes(inputs(params))])
+    named = {"topology": _identity(topology), "workload": _identity(workload)}
+    code += [named["workload"]] * callable(workload)
+    key = repr([params | named | {"seed": None}, code, hashes(inputs(params))])
     if key not in _checked:
         simulation = _simulation(params)
-        config = simulation.result()["config"] | {"topology": topology, "workload": workload}
-        _checked[key] = config | {"own_code": code, "stochastic": simulation.stochastic}
-    return _checked[key] | {"seed": settings.seed if _checked[key]["stochastic"] else None}
+        summary = summary_of(simulation.result())
+        stochastic = simulation.stochastic or callable(workload)
+        config = summary["config"] | named | {"own_code": code, "stochastic": stochastic}
+        _checked[key] = config, list(numbers(summary))
+    config, names = _checked[key]
+    return config | {"seed": settings.seed if config["stochastic"] else None}, names
 
 
 def inputs(params: dict[str, Any]) -> list[Path]:
@@ -61,18 +81,31 @@ def files_read(
 def execute(params: dict[str, Any]) -> Output:
     simulation = _simulation(params)
     summary, tables = measure(simulation)
-    shared = repr([params | dict.fromkeys(RIVALS), hashes(inputs(params))])
+    named = {key: _identity(params[key]) for key in ("topology", "workload")}
+    shared = repr([params | named | dict.fromkeys(RIVALS), hashes(inputs(params))])
     if shared not in _references:
         _references[shared] = references(simulation)
     return summary | {"references": _references[shared]}, tables
 
 
-def _split(params: dict[str, Any]) -> tuple[str, str, dict[str, Any]]:
+def _split(params: dict[str, Any]) -> tuple[Any, Any, dict[str, Any]]:
     options = dict(params)
-    for key in ("topology", "workload"):
-        if not isinstance(params.get(key), str):
-            raise InputError(f"give {key} as a name or a file's path, in [fixed] or [grid]")
-    return options.pop("topology"), options.pop("workload"), options
+    topology, workload = options.pop("topology", None), options.pop("workload", None)
+    if not isinstance(topology, str | nx.Graph):
+        raise InputError("give topology as a name, a file's path or a graph, in [fixed] or [grid]")
+    if not (isinstance(workload, str) or callable(workload)):
+        raise InputError(
+            "give workload as a name, a file's path or a function of the seed, in [fixed] or [grid]"
+        )
+    return topology, workload, options
+
+
+def _identity(source: Any) -> str:
+    """Text that changes with whatever a source in memory holds."""
+    if isinstance(source, nx.Graph):
+        nodes, links = list(source.nodes(data=True)), list(source.edges(data=True))
+        return digest(repr([type(source), source.graph, nodes, links]).encode())
+    return function_fingerprint(source) if callable(source) else source
 
 
 def _choices(settings: Settings) -> list[Choice]:
@@ -84,13 +117,12 @@ def _simulation(params: dict[str, Any]) -> Simulation:
     topology, workload, options = _split(params)
     settings = validate(Settings, options, "simulation")
     files = tuple(hashes(workload_files(workload)).values())
-    return Simulation(
-        _topology(topology, tuple(hashes(topology_files(topology)).values())),
-        _workload(
-            workload, files, 0 if files else settings.seed, settings.features, settings.format
-        ),
-        **options,
-    )
+    if isinstance(topology, str):
+        topology = _topology(topology, tuple(hashes(topology_files(topology)).values()))
+    if isinstance(workload, str):
+        seed = 0 if files else settings.seed
+        workload = _workload(workload, files, seed, settings.features, settings.format)
+    return Simulation(topology, workload, **options)
 
 
 # Runs that follow each other share what was read, as long as the files' contents stay the same.

@@ -1,4 +1,4 @@
-"""Carries users' policies to workers, which may never see the files or the notebook they are in.
+"""Carries users' code to workers, which may never see the files or the notebook that it is in.
 
 A module travels as its source, and is imported there. A class that no import would give, from a
 script or a notebook, is pickled whole.
@@ -10,8 +10,8 @@ import pickle
 import pkgutil
 import site
 import sys
-from collections.abc import Iterable, Iterator
-from functools import cache
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache, partial
 from importlib.abc import MetaPathFinder, SourceLoader
 from importlib.machinery import ModuleSpec
 from importlib.util import resolve_name, spec_from_loader
@@ -28,7 +28,7 @@ from icnsim.study.jobs import Job, digest
 
 CATALOGUES = ("icnsim.policies.catalogue", "icnsim.balancer.catalogue")
 
-_by_fingerprint: dict[str, type] = {}
+_by_fingerprint: dict[str, Any] = {}
 
 
 class Source(NamedTuple):
@@ -52,8 +52,16 @@ def fingerprint(kind: type) -> str:
     return found
 
 
+def function_fingerprint(function: Callable[..., Any]) -> str:
+    """Also changes with the values that a function closes over, or reads from a script."""
+    code = [source.text for _, source in sorted(_sources(function).items())]
+    found = digest(repr([code, _pickled(function)]).encode())
+    _by_fingerprint[found] = function
+    return found
+
+
 def pack(jobs: Iterable[Job]) -> bytes:
-    """The classes whose fingerprints the jobs' configurations list under `own_code`."""
+    """The code whose fingerprints the jobs' configurations list under `own_code`."""
     used = sorted({found for job in jobs for found in job.config.get("own_code", ())})
     kinds = [_by_fingerprint[found] for found in used]
     sources = {name: source for kind in kinds for name, source in _sources(kind).items()}
@@ -71,7 +79,7 @@ def unpack(packed: bytes) -> None:
     sources, classes = pickle.loads(packed)
     sys.meta_path.insert(0, _Importer(sources))
     kinds, named = pickle.loads(classes)
-    for base in filter(is_own, (base for kind in kinds for base in kind.__mro__)):
+    for base in filter(is_own, (base for kind in kinds for base in getattr(kind, "__mro__", ()))):
         if issubclass(base, Tables):
             base.__init_subclass__()  # An unpickled class had no methods yet when this first ran.
     for address, name, kind in named:
@@ -105,12 +113,14 @@ def _pickled(value: object) -> bytes:
     try:
         return cloudpickle.dumps(value)
     except (TypeError, pickle.PicklingError) as error:
-        raise InputError(f"your policy cannot be sent to a worker: {error}") from None
+        raise InputError(f"your code cannot be sent to a worker: {error}") from None
 
 
 @cache
-def _sources(kind: type) -> dict[str, Source]:
-    """Of the policy's module, and of those that it uses and that are not installed."""
+def _sources(kind: Any) -> dict[str, Source]:
+    """Of the code's module, and of those that it uses and that are not installed."""
+    if isinstance(kind, partial):
+        return _sources(kind.func)
     found: dict[str, Source] = {}
     home = sys.modules.get(kind.__module__)
     seen, waiting = set(), [home]

@@ -14,7 +14,8 @@ import threading
 import traceback
 from collections.abc import Callable, Collection, Iterator
 from concurrent.futures import ThreadPoolExecutor, as_completed
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from numbers import Integral
 from typing import IO, Any, TypeAlias
 
 import cloudpickle
@@ -94,9 +95,13 @@ class Pool:
 
 def runner(workers: int | None, scheduler: Any) -> AbstractContextManager[Runner]:
     """Yields a function that runs jobs, and gives each with its outcome as it finishes."""
-    if workers is not None and (workers < 1 or scheduler is not None):
-        raise InputError("workers must be at least 1, and a scheduler has workers of its own")
+    if workers is not None and (scheduler is not None or not _is_count(workers)):
+        raise InputError("workers is a whole number from 1, and a scheduler has workers of its own")
     return _local(workers or _cores()) if scheduler is None else _on_dask(scheduler)
+
+
+def _is_count(value: Any) -> bool:
+    return isinstance(value, Integral) and int(value) >= 1
 
 
 def _cores() -> int:
@@ -133,10 +138,16 @@ def _on_dask(scheduler: Any) -> Iterator[Runner]:
         import distributed
     except ImportError:
         raise InputError('a scheduler needs Dask: pip install "icnsim[dask]"') from None
+    theirs = isinstance(scheduler, distributed.Client)
+    if theirs and scheduler.status != "running":
+        raise InputError("the scheduler's client is closed")
+    if not (theirs or isinstance(scheduler, str) or hasattr(scheduler, "scheduler_address")):
+        raise InputError(f"a scheduler is an address, a cluster or a client, not {scheduler!r}")
     try:
         if isinstance(scheduler, str):  # A client that is given a malformed one hangs as it closes.
             distributed.comm.get_address_host_port(scheduler)
-        client = distributed.Client(scheduler, timeout=CONNECT_S, set_as_default=False)
+        own = {"timeout": CONNECT_S, "set_as_default": False}
+        client = scheduler if theirs else distributed.Client(scheduler, **own)
     except (OSError, ValueError) as error:
         raise InputError(f"no Dask scheduler answers at {scheduler}: {error}") from None
 
@@ -157,7 +168,7 @@ def _on_dask(scheduler: Any) -> Iterator[Runner]:
             yield futures.pop(future), outcome
             future.release()
 
-    with client:
+    with nullcontext() if theirs else client:
         yield run
 
 

@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 
 import icnsim
-from icnsim.study import comparing, load_results
+from icnsim.study import comparing, contest, load_results
 
 ZIPF = "zipf:requests=4000,catalogue=300"
 
@@ -44,7 +44,7 @@ def test_a_file_is_read_once_and_its_deterministic_replay_runs_once(tmp_path, mo
     (tmp_path / "trace.csv").write_text("content\n" + "\n".join("abcacbadbeab" * 20))
     reads = []
     monkeypatch.setattr(
-        comparing,
+        contest,
         "load_workload",
         lambda source, **options: reads.append(source) or icnsim.load_workload(source, **options),
     )
@@ -137,7 +137,7 @@ def test_out_is_replaced_only_when_asked(tmp_path, cli):
     ],
 )
 def test_bad_input_is_refused_before_any_run(cli, monkeypatch, words, cause):
-    monkeypatch.delattr(comparing, "measure")
+    monkeypatch.delattr(contest, "measure")
     status, output, errors = cli(*words)
     assert (status, output) == (2, "")
     assert cause in errors
