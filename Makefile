@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/ready
 
-.PHONY: install demo test lint
+.PHONY: install demo test test-unchecked lint
 
 install: $(READY)
 
@@ -16,6 +16,10 @@ demo: $(READY)
 
 test: $(READY)
 	$(BIN)/pytest --numprocesses 2 --dist loadfile
+
+# The tests compile with bounds checks. These also run on the machine code that users get.
+test-unchecked: $(READY)
+	NUMBA_BOUNDSCHECK=0 $(BIN)/pytest --numprocesses 2 --dist loadfile tests/engine tests/oracle
 
 lint: $(READY)
 	$(BIN)/ruff check .

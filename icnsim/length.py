@@ -4,6 +4,7 @@ The first length follows from the caches alone, so it is the same for all scheme
 settle more slowly than that are run again, longer, together with their rivals.
 """
 
+import logging
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -16,6 +17,8 @@ from icnsim.workload.stream import Workload
 MOST_REQUESTS = 32_000_000
 REQUESTS_PER_SLOT = 20  # Half of them are warm-up.
 GROWTH = 4
+
+log = logging.getLogger("icnsim")
 
 
 def chosen_length(workload: Workload, graph: nx.Graph, settings: Settings) -> int | None:
@@ -30,7 +33,7 @@ def chosen_length(workload: Workload, graph: nx.Graph, settings: Settings) -> in
     if workload.popularity:  # Where contents come and go, a large cache need never fill.
         wanted = min(REQUESTS_PER_SLOT * slots(workload, graph, settings), MOST_REQUESTS)
         while requests < wanted:
-            requests *= 2
+            requests = min(2 * requests, MOST_REQUESTS)
     return requests
 
 
@@ -48,5 +51,6 @@ def next_length(summaries: Iterable[Mapping[str, Any]]) -> int | None:
     chosen = [(s["config"]["requests"], s["marks"]) for s in summaries if s["config"]["requests"]]
     longest = max((length for length, _ in chosen), default=0)
     if longest < MOST_REQUESTS and any(n == longest and "unsettled" in m for n, m in chosen):
+        log.warning("Not settled after %s requests: starting again with more", f"{longest:,}")
         return min(GROWTH * longest, MOST_REQUESTS)
     return longest if any(length < longest for length, _ in chosen) else None

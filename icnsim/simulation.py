@@ -13,15 +13,15 @@ from typing import Any, TypeAlias
 import simpy
 from pydantic_core import to_jsonable_python
 
-from icnsim.analysis import marks
 from icnsim.analysis.collect import collect
+from icnsim.analysis.marks import Inspector
 from icnsim.analysis.result import Result
 from icnsim.compiled.jit import Stopwatch
 from icnsim.engine.drivers import Burst, Driver, Process, Processes
 from icnsim.engine.network import Network
 from icnsim.engine.view import Router
 from icnsim.errors import InputError, PolicyError
-from icnsim.length import REQUESTS_PER_SLOT, chosen_length, next_length, slots
+from icnsim.length import chosen_length, next_length
 from icnsim.names import validate
 from icnsim.policies.schemes import assign, main_scheme
 from icnsim.settings import Outage, Settings
@@ -57,6 +57,7 @@ class Simulation:
         self._cpu_s = self._wall_s = 0.0
         self._outages: Counter[frozenset[int]] = Counter()
         self._preload()
+        self._inspector = Inspector(network)
         for outage in settings.outages:
             self._subject(outage.node, outage.peer)
             self.env.process(self._outage(outage))
@@ -119,7 +120,7 @@ class Simulation:
                 },
             },
         )
-        result.summary["marks"] = self._marks(result)
+        self._inspector.mark(result, self.done.triggered, disturbed=bool(self._outages))
         return result
 
     def save_networks(self, path: str | os.PathLike[str]) -> None:
@@ -152,23 +153,6 @@ class Simulation:
         if not float(until) > self.env.now:
             raise InputError(f"until must be later than the present, {self.env.now:g} s")
         return float(until)
-
-    def _marks(self, result: Result) -> dict[str, str]:
-        net, workload = self.network.net, self.workload
-        found = {"overloaded": marks.overloaded(result.links), "failing": marks.failing(result)}
-        if self.done.triggered:
-            span = net.measured_from, net.measured_until
-            found["missed outage"] = marks.missed_outage(self.settings.outages, *span)
-            if not workload.repeats:
-                found["no repeats"] = "no content is requested twice, so check which column is read"
-        # Figures also drift with an outage or a queue, and with a trace's own demand.
-        if not (self._outages or found["overloaded"]) and (
-            drift := marks.unsettled(result.timeline)
-        ):
-            misses = workload.requests * (1 - result["hit_ratio"])
-            filling = misses < REQUESTS_PER_SLOT * slots(workload, self.graph, self.settings)
-            found["unsettled"] = drift if workload.generated or filling else None
-        return {mark: cause for mark, cause in found.items() if cause}
 
     def _busy_s(self) -> float:
         """CPU time of all threads, less that of compiling and of reading or drawing requests."""

@@ -1,3 +1,4 @@
+import errno
 import json
 import sys
 
@@ -49,6 +50,19 @@ def test_what_a_plugin_prints_stays_out_of_the_json(icnsim, tmp_path):
     _, out, err = icnsim("run", *SMALL, "--plugin", tmp_path / "chatty_plugin.py", "--json")
     assert json.loads(out)["requests"] == 1000
     assert "hello" in err
+
+
+def test_a_failed_save_keeps_the_results_and_leaves_no_file(icnsim, tmp_path, monkeypatch):
+    def fsync(file):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    words = ("run", *SMALL, "--scheme", "deep-q", "--save-networks", tmp_path / "a.npz", "--json")
+    with monkeypatch.context() as full:
+        full.setattr("os.fsync", fsync)
+        status, out, err = icnsim(*words)
+    assert (status, json.loads(out)["requests"], "No space left" in err) == (2, 1000, True)
+    assert not list(tmp_path.iterdir())
+    assert icnsim(*words)[0] == 0
 
 
 @pytest.mark.parametrize(

@@ -70,6 +70,16 @@ def test_a_link_cannot_fail_in_the_middle_of_a_decision(engine):
         sim.run()
 
 
+@pytest.mark.parametrize("engine", ["burst", "processes"])
+def test_a_run_stops_at_an_event_or_else_at_its_end(engine):
+    sim = icnsim.Simulation("thesis", SMALL, engine=engine)
+    sim.run(until=sim.after_requests(700))
+    assert sim.requests_made == 700
+    with pytest.raises(icnsim.InputError, match="a time in seconds or an event"):
+        sim.run(until="9")
+    assert figures(sim.run(until=sim.env.event())) == figures(icnsim.run("thesis", SMALL))
+
+
 def test_a_fraction_of_a_request_is_rounded_up():
     sim = icnsim.Simulation("thesis", SMALL)
     sim.env.run(sim.after_requests(1000 / 3))

@@ -6,19 +6,66 @@ import numpy as np
 import polars as pl
 
 from icnsim.analysis.result import Result
+from icnsim.engine.network import Network
+from icnsim.length import REQUESTS_PER_SLOT, slots
 from icnsim.settings import Outage
 
 MOST_FAILED = 0.1  # Of all requests.
 LEAST_DRIFT = 0.02  # Of the figure itself.
 DRIFT_ERRORS = 4  # Standard errors.
+LEAST_GROWTH = 0.1  # Of the copies held.
 LEAST_WINDOW = 10  # Requests.
 
 
-def unsettled(timeline: pl.DataFrame) -> str | None:
-    """The figures were still improving, from the first quarter of the measured part to the last.
+class Inspector:
+    """Watches a network from before its first request."""
 
-    Warming is quickest at first, so a good part of the rise must have come by the middle. The noise
-    is taken from the second half, about its trend, and widened for correlation between windows.
+    def __init__(self, network: Network) -> None:
+        self.network = network
+        self._count_copies()
+        if network.net.warmup and network.workload.popularity:
+            network.source.after_requests(network.net.warmup).callbacks.append(self._count_copies)
+
+    def mark(self, result: Result, done: bool, disturbed: bool) -> None:
+        """Add `marks` to the summary. Failures of links or nodes have `disturbed` a run."""
+        net = self.network.net
+        span_s = result.timeline["time_s"].to_numpy().max(initial=0) - net.measured_from
+        found = {"overloaded": overloaded(result, span_s), "failing": failing(result)}
+        if done:
+            span = net.measured_from, net.measured_until
+            found["missed outage"] = missed_outage(self.network.settings.outages, *span)
+            if not self.network.workload.repeats:
+                found["no repeats"] = "no content is requested twice, as when ids are misread"
+        if result["requests"] and not (disturbed or found["overloaded"]):
+            cause = self._unsettled(result)
+            found["unsettled"] = cause and f"{cause}, so it needs more requests or a longer warm-up"
+        result.summary["marks"] = {mark: cause for mark, cause in found.items() if cause}
+
+    def _unsettled(self, result: Result) -> str | None:
+        network, workload = self.network, self.network.workload
+        if workload.popularity:  # Demand is steady, so whatever changes is the network.
+            growth = filling(self.warmed_copies, self._copies(), result["requests"])
+            return drift(result.timeline, either_way=True) or growth
+        if not (cause := drift(result.timeline, either_way=False)):
+            return None
+        misses = workload.requests * (1 - result["hit_ratio"])
+        if misses < REQUESTS_PER_SLOT * slots(workload, network.graph, network.settings):
+            return cause
+        result["notes"].append("figures improve during the run, by learning or with demand")
+        return None
+
+    def _copies(self) -> int:
+        return int(self.network.net.entries["cached"].sum())
+
+    def _count_copies(self, _: object = None) -> None:
+        self.warmed_copies = self._copies()
+
+
+def drift(timeline: pl.DataFrame, either_way: bool) -> str | None:
+    """Any improvement, or change `either_way`, from the first measured quarter to the last.
+
+    Settling is quickest at first, so a good part of the change must have come by the middle. The
+    noise is taken from the second half, about its trend, and widened for correlated windows.
     """
     measured = timeline.filter(~pl.col("warmup"), pl.col("requests") >= LEAST_WINDOW)
     for column, name, better in (("hit_ratio", "hit ratio", 1), ("mean_delay_ms", "delay", -1)):
@@ -27,14 +74,19 @@ def unsettled(timeline: pl.DataFrame) -> str | None:
             continue
         first, middle, last = map(np.mean, np.split(values, [quarter, -quarter]))
         error = _noise(values[-2 * quarter :]) * (2 / quarter) ** 0.5
-        rise = better * (last - first)
+        way = np.sign(last - first) if either_way else better
+        change = way * (last - first)
         least = max(LEAST_DRIFT * last, DRIFT_ERRORS * error, 1e-9)
-        if rise > least and better * (middle - first) > rise / 4:
-            return (
-                f"{name} went from {first:.4g} to {last:.4g} while it was measured,"
-                " so it needs more requests or a longer warm-up"
-            )
+        if change > least and way * (middle - first) > change / 4:
+            return f"{name} went from {first:.4g} to {last:.4g} while it was measured"
     return None
+
+
+def filling(before: int, after: int, requests: int) -> str | None:
+    """From the copies held before and after the measured requests. Short runs hide a drift."""
+    if after - before <= max(LEAST_GROWTH * after, LEAST_DRIFT * requests):
+        return None
+    return f"the caches grew from {before:,} to {after:,} copies while it was measured"
 
 
 def _noise(values: np.ndarray) -> float:
@@ -44,9 +96,12 @@ def _noise(values: np.ndarray) -> float:
     return float(rest.std(ddof=2) * ((1 + correlation) / (1 - correlation)) ** 0.5)
 
 
-def overloaded(links: pl.DataFrame) -> str | None:
+def overloaded(result: Result, span_s: float) -> str | None:
+    """Given the time over which the measured requests were made."""
+    links = result.links
     if "offered_load" not in links.columns:
-        return None
+        stretch = result["duration_s"] / span_s if span_s > 0 else 0
+        links = links.with_columns(offered_load=pl.col("utilisation") * stretch)
     for link in links.filter(pl.col("offered_load") > 1).top_k(1, by="offered_load").to_dicts():
         return (
             f"the link from {link['node']} to {link['peer']} is offered"

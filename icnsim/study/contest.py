@@ -31,8 +31,7 @@ class Contest:
         self.seeds = range(shared.seed, shared.seed + seeds)
         self.graph, self.loaded = load_topology(topology), self._load(shared.seed)
         self.ready = {n: Simulation(self.graph, self.loaded, **own) for n, own in rivals.items()}
-        self.drawn = self.loaded.generated or callable(workload)
-        self.repeated = [n for n, one in self.ready.items() if self.drawn or one.stochastic]
+        self.repeated = [n for n, one in self.ready.items() if one.stochastic]
         conditions = [one.settings.model_dump(exclude={*RIVALS}) for one in self.ready.values()]
         self.alike = all(condition == conditions[0] for condition in conditions)
 
@@ -63,7 +62,7 @@ class Contest:
 
         for seed in self.seeds:
             first = seed == self.seeds[0]
-            workload = self._load(seed) if self.drawn and not first else self.loaded
+            workload = self._load(seed) if self.loaded.generated and not first else self.loaded
             for name in self.rivals if first else self.repeated:
                 simulation = self.ready.pop(name, None) if first else None
                 if not simulation or (length and simulation.workload.requests != length):

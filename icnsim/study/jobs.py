@@ -23,12 +23,15 @@ Output: TypeAlias = tuple[dict[str, Any], dict[str, pl.DataFrame]]
 
 FORMAT = 1
 VERSION = version("icnsim")
-# Of icnsim's source as it is imported, since an edit changes results but not the version.
-CODE = hashlib.sha256(
-    "".join(
-        path.read_text("utf-8") for path in sorted(Path(__file__).parents[1].rglob("[!.]*.py"))
-    ).encode()
-).hexdigest()
+
+
+def source_hash(package: Path) -> str:
+    texts = (path.read_text("utf-8") for path in sorted(package.rglob("[!.]*.py")))
+    return hashlib.sha256("".join(texts).encode()).hexdigest()
+
+
+# Taken at import, so that it names the code that runs. An edit does not change the version.
+CODE = source_hash(Path(__file__).parents[1])
 
 
 @dataclass(frozen=True)

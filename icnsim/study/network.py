@@ -59,8 +59,7 @@ def _check(params: dict[str, Any]) -> tuple[dict[str, Any], list[str]]:
     if key not in _checked:
         simulation = _simulation(params)
         summary = summary_of(simulation.result())
-        stochastic = simulation.stochastic or callable(workload)
-        config = summary["config"] | named | {"own_code": code, "stochastic": stochastic}
+        config = summary["config"] | named | {"own_code": code, "stochastic": simulation.stochastic}
         _checked[key] = config, list(numbers(summary))
     config, names = _checked[key]
     return config | {"seed": settings.seed if config["stochastic"] else None}, names

@@ -15,10 +15,12 @@ import traceback
 from collections.abc import Callable, Collection, Iterator
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from functools import cache
 from numbers import Integral
 from typing import IO, Any, TypeAlias
 
 import cloudpickle
+import psutil
 
 from icnsim.errors import InputError, PolicyError
 from icnsim.study import own_policies
@@ -28,6 +30,7 @@ Outcome: TypeAlias = Output | str  # Text says why the run failed.
 Runner: TypeAlias = Callable[[Collection[Job]], Iterator[tuple[Job, Outcome]]]
 
 CONNECT_S = 10
+WORKER_BYTES = 300_000_000  # Before it has read anything.
 # There is a process per core already, and they may share one GPU.
 MODEST = {
     **dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "POLARS_MAX_THREADS"), "1"),
@@ -97,7 +100,7 @@ def runner(workers: int | None, scheduler: Any) -> AbstractContextManager[Runner
     """Yields a function that runs jobs, and gives each with its outcome as it finishes."""
     if workers is not None and (scheduler is not None or not _is_count(workers)):
         raise InputError("workers is a whole number from 1, and a scheduler has workers of its own")
-    return _local(workers or _cores()) if scheduler is None else _on_dask(scheduler)
+    return _local(workers) if scheduler is None else _on_dask(scheduler)
 
 
 def _is_count(value: Any) -> bool:
@@ -109,12 +112,19 @@ def _cores() -> int:
 
 
 @contextmanager
-def _local(workers: int) -> Iterator[Runner]:
-    pool, threads = Pool(), ThreadPoolExecutor(workers)
+def _local(workers: int | None) -> Iterator[Runner]:
+    pool, before = Pool(), psutil.Process().memory_info().rss
+
+    @cache
+    def threads() -> ThreadPoolExecutor:
+        """Checking the jobs has read their inputs by now, as each worker will."""
+        inputs = max(psutil.Process().memory_info().rss - before, 0)
+        fitting = psutil.virtual_memory().available // (WORKER_BYTES + inputs)
+        return ThreadPoolExecutor(workers or max(min(_cores(), fitting), 1))
 
     def run(jobs: Collection[Job]) -> Iterator[tuple[Job, Outcome]]:
         policies = own_policies.pack(jobs)
-        futures = {threads.submit(pool.perform, policies, cloudpickle.dumps(j)): j for j in jobs}
+        futures = {threads().submit(pool.perform, policies, cloudpickle.dumps(j)): j for j in jobs}
         for future in as_completed(futures):
             yield futures.pop(future), future.result()
 
@@ -122,7 +132,7 @@ def _local(workers: int) -> Iterator[Runner]:
         yield run
     finally:
         pool.close()
-        threads.shutdown(cancel_futures=True)
+        threads().shutdown(cancel_futures=True)
 
 
 _UNDER_DASK = Pool()

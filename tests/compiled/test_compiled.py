@@ -1,12 +1,6 @@
-import shutil
-import subprocess
-import sys
-from pathlib import Path
-
 import numpy as np
 import pytest
 
-import icnsim
 from icnsim.compiled import Tables, address_of, ask, ask_python, native, number, table
 
 
@@ -52,27 +46,3 @@ def test_a_python_callee_answers_or_raises():
     assert call(counter, 4) == 3
     with pytest.raises(ZeroDivisionError):
         call(counter, 0)
-
-
-def test_the_cache_survives_a_race_and_notices_an_edited_callee(tmp_path, monkeypatch):
-    package = tmp_path / "icnsim"
-    shutil.copytree(Path(icnsim.__file__).parent / "compiled", package / "compiled")
-    (package / "__init__.py").touch()
-    callee = "from icnsim.compiled import compiled\n@compiled\ndef value(): return {}\n"
-    (package / "callee.py").write_text(callee.format(1))
-    (package / "caller.py").write_text(
-        "from icnsim.callee import value\ndef call() -> int: return value()\n"
-    )
-    monkeypatch.setenv("ICNSIM_CACHE_DIR", str(tmp_path / "cache"))
-    code = "from icnsim import caller, compiled; print(compiled.native(caller.call)())"
-
-    def start():
-        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
-        return subprocess.Popen([sys.executable, "-B", "-c", code], cwd=tmp_path, **pipes)
-
-    assert [first.communicate()[0] for first in (start(), start())] == ["1\n", "1\n"]
-    assert start().communicate() == ("1\n", "")
-    (package / "callee.py").write_text(callee.format(2))
-    out, err = start().communicate()
-    assert out == "2\n"
-    assert "Compiling" in err

@@ -1,3 +1,4 @@
+import errno
 import json
 import re
 
@@ -123,6 +124,15 @@ def test_out_is_replaced_only_when_asked(tmp_path, cli):
         icnsim.sweep({"fixed": {"topology": "path", "workload": ZIPF}}, tmp_path)
     assert cli(*words, "--scheme", "lcd", "--overwrite")[0] == 0
     assert load_results(tmp_path).runs[0].setting == {"scheme": "lcd"}
+
+
+def test_a_comparison_that_cannot_be_stored_is_still_shown(tmp_path, cli, monkeypatch):
+    def fsync(file):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr("os.fsync", fsync)
+    status, output, errors = cli("compare", "path", ZIPF, "--scheme", "lru", "--out", tmp_path)
+    assert (status, "no caching" in output, "No space left" in errors) == (2, True, True)
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ import polars as pl
 import pytest
 
 import icnsim
-from icnsim.study import load_results, report
+from icnsim.study import jobs, load_results, report
 from tests.study import toy
 
 
@@ -92,6 +92,40 @@ def test_a_damaged_run_is_set_aside_and_made_again(tmp_path, inline, name):
     results = icnsim.sweep(study(), tmp_path)
     assert (scores(results), results.reused) == (WHOLE, 5)
     assert next(tmp_path.glob(f"runs/*.damaged-*/{name}")).read_text() == "{"
+
+
+def test_a_table_that_is_zeroed_at_its_old_size_is_made_again(tmp_path, inline):
+    icnsim.sweep(study(), tmp_path)
+    table = next(tmp_path.glob("runs/*/timeline.parquet"))
+    table.write_bytes(bytes(table.stat().st_size))
+    assert len(load_results(tmp_path).failures) == 1
+    results = icnsim.sweep(study(), tmp_path)
+    assert ([len(run.tables["timeline"]) for run in results.runs], results.reused) == ([2] * 6, 5)
+
+
+def test_a_zeroed_table_without_a_checksum_is_left_out(tmp_path):
+    folder = shutil.copytree(Path(__file__).with_name("format-1"), tmp_path / "old")
+    (table,) = folder.glob("runs/*/links.parquet")
+    table.write_bytes(bytes(table.stat().st_size))
+    assert "links.parquet" in report(folder).failures[0].error
+
+
+def test_runs_of_other_code_are_made_again_and_still_open(tmp_path, inline, monkeypatch):
+    icnsim.sweep(study(), tmp_path)
+    with monkeypatch.context() as edited:
+        edited.setattr(jobs, "CODE", "edited")
+        assert scores(load_results(tmp_path)) == WHOLE
+        assert icnsim.sweep(study(), tmp_path).reused == 0
+    assert icnsim.sweep(study(), tmp_path).reused == 6
+
+
+def test_any_edit_of_the_source_counts_as_other_code(tmp_path):
+    package = Path(icnsim.__file__).parent
+    copy = shutil.copytree(package, tmp_path / "icnsim", ignore=shutil.ignore_patterns("*.pyc"))
+    assert jobs.source_hash(copy) == jobs.source_hash(package)
+    with (copy / "engine" / "__init__.py").open("a") as file:
+        file.write("EDITED = True")
+    assert jobs.source_hash(copy) != jobs.source_hash(package)
 
 
 def test_the_best_setting_is_judged_on_seeds_that_did_not_choose_it(tmp_path, inline):

@@ -158,6 +158,13 @@ def test_serial_parallel_and_dask_agree_with_a_users_policy(tmp_path, scheduler)
     assert edited["runs"][2]["cache_hits"] != serial[1]["runs"][2]["cache_hits"]
 
 
+def test_short_memory_means_fewer_workers(tmp_path, monkeypatch):
+    memory = psutil.virtual_memory()._replace(available=10**8)
+    monkeypatch.setattr(psutil, "virtual_memory", lambda: memory)
+    results = icnsim.sweep({"scenario": toy, "seeds": 6}, tmp_path)
+    assert (len(results.runs), results.by_run["pid"].n_unique()) == (6, 1)
+
+
 def test_a_policy_defined_on_the_spot_reaches_the_workers(tmp_path):
     class Stubborn(CompiledEviction):
         def refuse(self, newcomer):
