@@ -137,6 +137,15 @@ def with_measures(
     return result
 
 
+def as_delay(link: Mapping[str, Any], name: str | None) -> Mapping[str, Any]:
+    """`link` with the attribute `name` as its delay, in any unit of time that ends that name."""
+    if name is None or is_empty(link.get(name)):
+        return link
+    unit = re.split(r"[\W_]+", name.rstrip(")]}> "))[-1]
+    delay_ms = measured("delay_ms", link[name], unit if TIME_MS.scale(unit) else "")
+    return {key: value for key, value in link.items() if key != name} | {"delay_ms": delay_ms}
+
+
 def stated_units(graph: Mapping[str, Any]) -> dict[str, str]:
     """The units that the graphs of FNSS and Icarus give for their links' attributes."""
     keys = {"delay": "delay", "capacity": "capacity", "length": "distance", "buffer": "buffer"}

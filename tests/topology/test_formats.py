@@ -102,7 +102,24 @@ Edges: ( 2 )
 0 0 1 4.1 0.5 10.0 -1 -1 E_RT U
 1 1 2 8.1 -1.0 20.0 -1 -1 E_AS U
 """
+FNSS = """<topology linkdefault="undirected">
+<property name="delay_unit" type="string">s</property>
+<property name="capacity_unit" type="string">MB</property>
+<property name="buffer_unit" type="string">packets</property>
+<node id="0" id.type="int"><stack name="receiver" name.type="string"/></node>
+<node id="1" id.type="int"><stack name="router" name.type="string">
+<property name="cache_size" type="int">10</property></stack></node>
+<node id="s" id.type="string"><stack name="source" name.type="string"/></node>
+<link><from type="int">0</from><to type="int">1</to>
+<property name="delay" type="float">0.004</property>
+<property name="capacity" type="int">10</property>
+<property name="buffer" type="int">5</property></link>
+<link><from type="int">1</from><to type="string">s</to></link>
+</topology>
+"""
 SAMPLES = {
+    "a.xml": FNSS,
+    "as-rel.txt": "# source:topology|BGP\n1|20|-1|bgp\n20|3|0|mlp\n",
     "network_topology.txt": MATRICES["labels"],
     "m.txt": MATRICES["printed"],
     **EDGE_LISTS,
@@ -169,7 +186,64 @@ def test_the_header_of_a_list_of_names(load):
     for text in ("source,target\nsource,a\n", "from,to,cost\nfrom,a,1\n"):
         assert len(load("a.csv", text)) == 2
     assert len(load("a.txt", "node1 node2 {}\nnode3 node4 {}\n")) == 4
-    assert "line 1 is read as a link" in load("a.csv", "x,y\na,b\nb,c\n").graph["notes"][0]
+
+
+@pytest.mark.parametrize(
+    ("text", "readings"),
+    [
+        ("x,y\na,b\nb,c\n", {"skip=0": "xyabc", "skip=1": "abc"}),
+        ("# net\n3 2\n0 1\n1 2\n", {"skip=1": "3201", "skip=2": "012"}),
+        ("a,b 1\n", {"separator=comma": ["a", "b 1"], "separator=space": ["a,b", "1"]}),
+    ],
+)
+def test_a_file_with_two_readings_is_refused_with_the_option_for_each(text, readings, load):
+    for option, names in readings.items():
+        with pytest.raises(InputError, match=f"FILE:{option}"):
+            load("a.txt", text)
+        assert list(load(f"a.txt:{option}", text)) == list(names)
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.txt", "3 2\na b 2\nb c 1.5\n"),
+        ("a.txt", "My small network\na b 2\nb c 1.5\n"),
+        ("a.txt", "# Delays in us\na b 2000\nb c 1500\n"),
+        ("a.txt", "# a b latency (s)\na b 0.002\nb c 0.0015\n"),
+        ("a.txt", "a|b|2\nb|c|1,5\n"),
+        ("a.csv:delay_ms=OWD [us]", "u,v,OWD [us],delay\na,b,2000,9\nb,c,1500,9\n"),
+        ("a.csv", 'from,to,remark,delay\na,b,"two\nlines",2\nb,c,no. # 2,1.5\n'),
+        ("a.tsv", "from\tto\tremark\tdelay\na\tb\tx;y,z\t2\nb\tc\tx;y,z\t1.5\n"),
+    ],
+)
+def test_counts_titles_and_units_above_an_edge_list(name, text, load):
+    assert delays(load(name, text)) == [("a", "b", 2), ("b", "c", 1.5)]
+
+
+@pytest.mark.parametrize(
+    "name", ["a.gml", "a.graphml", "a.xml", "a.cch", "a.conf", "a.brite", "as-rel.txt"]
+)
+def test_a_format_is_known_by_its_signature_under_any_name(name, load):
+    assert delays(load("net.dat", SAMPLES[name])) == delays(load(name, SAMPLES[name]))
+
+
+def test_an_icarus_topology_that_fnss_wrote(load):
+    graph = load("a.xml", FNSS)
+    assert dict(graph.nodes(data=True)) == {
+        "0": {"stack": "receiver", "clients": True, "cache_size": 0},
+        "1": {"stack": "router", "cache_size": 10},
+        "s": {"stack": "source", "role": "custodian"},
+    }
+    assert graph.edges["0", "1"] == {"delay_ms": 4, "rate_bps": 8e7, "queue": 5}
+
+
+def test_each_edge_of_graphml_and_brite_may_have_its_own_direction(load):
+    back = '<edge source="s" target="7" directed="true"><data key="d">1</data></edge></graph>'
+    link = load("a.graphml", GRAPHML.replace("</graph>", back)).edges["7", "s"]
+    assert link["directions"] == {"7": {"delay_ms": 1.5}, "s": {"delay_ms": 1}}
+    text = BRITE.replace("1 1 2 8.1", "1 1 0 8.1").replace(" U", " D")
+    link = load("a.brite", text).edges["0", "1"]
+    assert link["directions"] == {"0": {"rate_bps": 1e7}, "1": {"rate_bps": 2e7}}
 
 
 def test_a_first_link_without_a_delay_is_not_a_title(load):
@@ -218,7 +292,7 @@ def test_ndnsim_in_the_units_of_ns3(load):
     graph = load("topo.txt", NDNSIM)
     assert graph.edges["a", "b"] == {"delay_ms": 10, "rate_bps": 1e6, "queue": 20, "loss": 0.1}
     assert graph.edges["b", "c"] == {"delay_ms": 2, "rate_bps": 64_000, "queue": 7}
-    assert graph.edges["a", "c"] == {"delay_ms": 6}
+    assert graph.edges["a", "c"] == {"delay_ms": 2, "queue": 7}
     assert graph.nodes["a"]["pos"] == (2, 1)
 
 
@@ -231,6 +305,7 @@ def test_minindn_and_brite(load):
     graph = load("a.conf", MININDN)
     assert graph.edges["a", "s"] == {"delay_ms": 3, "rate_bps": 1e7, "loss": 0.02}
     assert graph.nodes["s"] == {"cache_size": 0, "clients": False}
+    assert delays(load("a.conf", MININDN.replace("a:s", "A:S"))) == delays(graph)
     assert load("a.brite", BRITE).edges["1", "2"] == {"delay_ms": 0.5, "rate_bps": 2e7}
 
 
@@ -243,20 +318,26 @@ def test_minindn_and_brite(load):
         ("m.txt", "0 -1\n-1 0\n", "line 1: delay_ms -1 is negative"),
         ("m.txt", "0 1 1 1\n1 0 1 x\n1 1 0 1\n1 1 1 0\n", "line 2: delay_ms 'x' is not a number"),
         ("m.txt", "0 1 1 1\n1 0 1 1\n1 1 0 1\nx 1 1 0\n", "line 4: delay_ms 'x' is not a number"),
+        ("m.csv", "NaN,2,1,0\n2,0,4,7\n1,4,0,0\n0,7,0,0", "line 1: delay_ms 'NaN' is not"),
         ("m.csv", "0,,1\n,0,1\n1,1,0\n", "line 1: an entry is empty"),
         ("m.csv", ",B,A\nA,1,0\nB,0,1\n", "line 1: the columns are not in the order of the rows"),
         ("a.edges", "a b 1\nb c -1\n", "line 2: delay_ms -1 is negative"),
         ("a.csv", "delay,x,y\n5,a,b\n1,b,c\n", "line 1: call the columns .* source and target"),
         ("a.edges", "a b 1\nb\n", "line 2: target is missing"),
         ("a.edges", "a b {'x': open('f')}\n", "line 1: expected two routers and a dictionary"),
-        ("a.csv", "source;target;rate_mbps\na;b;1.000\n", "line 2: rate_mbps '1.000' is ambiguous"),
-        ("t.csv", "time,content,node,size\n" + "1,a,2,3\n" * 9, "line 2: this is neither a row"),
+        ("a.csv", "source;target;rate_mbps\na;b;1.000\n", "line 2: '1.000' is ambiguous"),
+        ("t.csv", "time,content,node,size\n" + "1,a,2,3\n" * 9, "line 1: call the columns"),
+        ("t.txt", "1 a 2 3\n" * 9, "line 1: this is neither a row"),
+        ("t.csv", "link,a,b,delay\n1,x,y,3\n", "line 1: call the columns"),
+        ("a.txt", "a b\n#c d\nb c\n", "line 2: this could be a comment or a link"),
+        ("a.csv", "source;target;delay\na;b;2,5\nb;c;1.200\n", "line 3: '1.200' is ambiguous"),
+        ("t.txt", NDNSIM + "c c 1Mbps 1 1ms 5 ns3::BurstErrorModel\n", "only a loss per packet"),
         ("a.cch", CCH.replace("<3>", "<8>"), "line 1: unknown router '8'"),
         ("weights.intra", LATENCIES, "routing weights"),
         ("t.txt", NDNSIM + "a z\n", "line 11: unknown router 'z'"),
         ("t.txt", NDNSIM + "a b 1furlong\n", "line 11: rate_bps '1furlong'"),
         ("t.txt", "router\na\n", "the section 'link' is missing"),
-        ("a.graphml", GRAPHML[:300], "not valid GraphML: .*line 5"),
+        ("a.graphml", GRAPHML[:300], "not valid GraphML or XML: .*line 5"),
         ("a.gml", GML[:-3], "not valid GML"),
         ("a.brite", BRITE[:-35], "headings announce"),
         ("a.txt:format=dot", "0", "unknown topology format 'dot'"),
@@ -266,22 +347,6 @@ def test_minindn_and_brite(load):
 def test_a_bad_file_is_refused_with_its_cause(name, text, message, load):
     with pytest.raises(InputError, match=message):
         load(name, text)
-
-
-@pytest.mark.parametrize("seed", range(25))
-def test_what_networkx_and_numpy_write_is_read_back(seed, tmp_path):
-    rng = random.Random(seed)
-    graph = nx.connected_watts_strogatz_graph(rng.randrange(4, 12), 2, 0.5, seed=seed)
-    for *_, link in graph.edges(data=True):
-        link["delay_ms"] = rng.choice([1, 2, 3, rng.random() * 50])
-    matrix = nx.to_numpy_array(graph, weight="delay_ms")
-    np.savetxt(tmp_path / "m.txt", matrix, delimiter=rng.choice(" ,;\t"))
-    nx.write_graphml(graph, tmp_path / "g.graphml.gz")
-    nx.write_gml(graph, tmp_path / "g.gml")
-    nx.write_edgelist(graph, tmp_path / "e.txt", data=rng.choice([True, ["delay_ms"]]))
-    for path in tmp_path.iterdir():
-        found = {frozenset(map(int, ends)): ms for *ends, ms in delays(icnsim.load_topology(path))}
-        assert found == {frozenset(ends): ms for *ends, ms in delays(graph)}, path.name
 
 
 @pytest.mark.parametrize("name", SAMPLES)

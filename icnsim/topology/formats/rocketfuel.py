@@ -17,9 +17,9 @@ def read_cch(file: File) -> nx.Graph:
     """Routers of other networks, which have negative ids, are left out."""
     graph, links, external = nx.MultiDiGraph(), [], 0
     for line in limited(file):
-        with at(file, line):
+        with at(file, line.number):
             if router := ROUTER.fullmatch(line.text.strip()):
-                add_node(graph, router[1])
+                add_node(graph, router[1], {})
                 links += [(line, router[1], peer) for peer in re.findall(r"<(\d+)>", router[2])]
             elif EXTERNAL.fullmatch(line.text.strip()):
                 external += 1
@@ -39,7 +39,7 @@ def read_latencies(file: File) -> nx.Graph:
         raise file.error("this holds routing weights, not delays: use the map's latencies.intra")
     graph = nx.MultiDiGraph()
     for line in limited(file):
-        with at(file, line):
+        with at(file, line.number):
             if len(words := line.text.split()) != 3:
                 raise ValueError("expected two routers and a latency in ms")
             graph.add_edge(words[0], words[1], delay_ms=measured("delay_ms", words[2]))
