@@ -16,6 +16,7 @@ from icnsim.topology.prepare import check_size
 Link = dict[Any, Any]
 
 DESCRIPTIVE = {"id", "key", "label", "name", "pos"}
+DESCRIPTIVE |= {"LinkLabel", "LinkSpeed", "LinkSpeedUnits"}  # The Zoo's LinkSpeedRaw, in words.
 MOST_LISTED = 12
 
 
