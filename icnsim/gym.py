@@ -13,6 +13,7 @@ from pydantic import NonNegativeFloat, PositiveInt
 from icnsim.analysis.result import Result
 from icnsim.compiled import native
 from icnsim.errors import InputError, PolicyError
+from icnsim.forked import RemoteEnv, is_forked
 from icnsim.names import Options, validate
 from icnsim.policies.python.agents import EvictionAgent, ForwardingAgent, cost_s
 from icnsim.simulation import Simulation
@@ -38,6 +39,9 @@ class DecisionEnv(gymnasium.Env[Observation, Any]):
     """
 
     agent_class: ClassVar[Any]
+
+    def __new__(cls, *args: Any, **kwargs: Any) -> Any:
+        return RemoteEnv(cls, *args, **kwargs) if is_forked() else super().__new__(cls)
 
     def __init__(
         self,

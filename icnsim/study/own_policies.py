@@ -63,7 +63,15 @@ def function_fingerprint(function: Callable[..., Any]) -> str:
 def pack(jobs: Iterable[Job]) -> bytes:
     """The code whose fingerprints the jobs' configurations list under `own_code`."""
     used = sorted({found for job in jobs for found in job.config.get("own_code", ())})
-    kinds = [_by_fingerprint[found] for found in used]
+    return _pack([_by_fingerprint[found] for found in used])
+
+
+def pack_registered() -> bytes:
+    """All the classes that the user has registered."""
+    return _pack([k for _, registry in _registries() for k in registry.values() if is_own(k)])
+
+
+def _pack(kinds: list[type]) -> bytes:
     sources = {name: source for kind in kinds for name, source in _sources(kind).items()}
     named = [
         (address, name, kind)
