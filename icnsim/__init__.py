@@ -10,7 +10,7 @@ from icnsim.settings import Outage, Settings
 from icnsim.simulation import Simulation, run
 from icnsim.study import compare, load_results, report, sweep
 from icnsim.topology import load_topology
-from icnsim.workload import load_workload, write_workload
+from icnsim.workload import load_workload, mix, write_workload
 from icnsim.workload.stream import Workload
 
 __all__ = [
@@ -30,6 +30,7 @@ __all__ = [
     "load_results",
     "load_topology",
     "load_workload",
+    "mix",
     "register",
     "report",
     "run",

@@ -58,6 +58,8 @@ def describe_workload(workload: Workload) -> dict[str, Any]:
         if chunk.size is not None:
             bytes_requested = (bytes_requested or 0) + int(chunk.size.sum(dtype=float))
     counts, duration_s = counts[counts > 0], float(last - first)
+    if tick_s := workload.tick_s:  # As recorded, before the last tick's requests were spread.
+        duration_s = round(tick_s * int(duration_s / tick_s + 1e-4), 6)
     origins = workload.origins if workload.origins is not None else pl.DataFrame()
     return {
         "workload": workload.name,

@@ -42,6 +42,13 @@ class Catalogue:
             self._check_constant(rows, described, numbers, first)
         return numbers, first
 
+    def labels(self, rows: Rows) -> np.ndarray:
+        """Each row's place in `frame`, where any text will do, or none."""
+        texts = rows.text(self.key).fill_null("")
+        numbers, new = self._numbering.number(texts)
+        self.frame.vstack((texts.gather(new) + "").to_frame(), in_place=True)
+        return numbers
+
     def _check_constant(
         self, rows: Rows, described: list[pl.Series], numbers: np.ndarray, first: np.ndarray
     ) -> None:

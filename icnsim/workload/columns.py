@@ -40,6 +40,7 @@ class TraceOptions(Options):
     size_bytes: str | None = None
     custodian: str | None = None
     time_unit: Literal["s", "ms", "us", "ns"] | None = None
+    simultaneous: bool = False
     items: str | None = None
     format: str | None = None
     encoding: str = "utf-8"

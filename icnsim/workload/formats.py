@@ -112,18 +112,7 @@ def _id_per_line(file: File, options: TraceOptions, separator: str = WHOLE_LINE)
     layout = find_header(file, options.header_score)
     if layout is None or len(layout.columns) > 1:
         layout = replace(without_header(file, separator), columns=("content",))
-    table = _text_table(file, layout)
-
-    def requests(batches: Iterator[Rows]) -> Iterator[Rows]:
-        marks = 0
-        for rows in batches:
-            mark = rows.frame.to_series() == "*"
-            marks += int(mark.sum())
-            yield rows.without(mark)
-        if marks:
-            table.notes.append(f"lines with only '*' left out: {marks:,}")
-
-    return replace(table, batches=requests(table.batches))
+    return _leave_out(_text_table(file, layout), pl.first() == "*", "lines with only '*'")
 
 
 def _time_id_size(file: File, options: TraceOptions) -> Table:
@@ -196,6 +185,25 @@ def _binary(record: np.dtype, file: File, options: TraceOptions) -> Table:
     return Table(str(file.path), columns, _numbered(str(file.path), frames()))
 
 
+def _oracle_general(file: File, options: TraceOptions) -> Table:
+    """libCacheSim skips the records of size 0."""
+    table = _binary(ORACLE_GENERAL, file, options)
+    return _leave_out(table, pl.col("size_bytes") == 0, "records of size 0")
+
+
+def _leave_out(table: Table, unwanted: pl.Expr, what: str) -> Table:
+    def batches() -> Iterator[Rows]:
+        count = 0
+        for rows in table.batches:
+            kept = rows.without(rows.frame.select(unwanted).to_series())
+            count += len(rows.frame) - len(kept.frame)
+            yield kept
+        if count:
+            table.notes.append(f"{what} left out: {count:,}")
+
+    return replace(table, batches=batches())
+
+
 def _parquet(file: File, options: TraceOptions) -> Table:
     source = io.BytesIO(file.read_bytes()) if file.compressed else file.path.absolute()
     lazy = pl.scan_parquet(source, glob=False, hive_partitioning=False)
@@ -239,7 +247,7 @@ FORMATS = Registry[Reader](
         "event-list": _event_list,
         "id-per-line": _id_per_line,
         "time-id-size": _time_id_size,
-        "oracleGeneral": partial(_binary, ORACLE_GENERAL),
+        "oracleGeneral": _oracle_general,
         "int32-big-endian": partial(_binary, INT32),
     },
 )

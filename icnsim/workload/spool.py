@@ -3,13 +3,14 @@
 import tempfile
 import weakref
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
 from icnsim.errors import InputError, require_memory
 from icnsim.workload.stream import CHUNK
 
-TYPES = {"time": np.float64, "content": np.int32, "origin": np.int32, "size": np.int64}
+TYPES = {"time": "f8", "content": "i4", "origin": "i4", "size": "i8", "group": "i4", "row": "i8"}
 
 
 class Spool:
@@ -33,9 +34,20 @@ class Spool:
             raise InputError(f"{folder}: {error.strerror}: set TMPDIR to a larger folder") from None
         self.count += len(records)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Spool, (list(self.dtype.names or ()),), list(self.chunks())
+
+    def __setstate__(self, chunks: list[np.ndarray]) -> None:
+        for records in chunks:
+            self.append(records)
+
     def chunks(self) -> Iterator[np.ndarray]:
         for start in range(0, self.count, CHUNK):
             yield np.array(self._map(start, min(CHUNK, self.count - start)))
+
+    def column(self, name: str) -> np.ndarray:
+        """Mapped, and so read only where it is used."""
+        return np.asarray(self._map(0, self.count))[name]
 
     def by_time(self) -> "Spool":
         """Equal times keep their order."""

@@ -4,9 +4,9 @@ import zlib
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import islice
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import networkx as nx
 import numpy as np
@@ -16,9 +16,13 @@ from icnsim.errors import InputError
 from icnsim.textfiles.file import shorten
 from icnsim.textfiles.layout import column_key
 from icnsim.textfiles.rows import plain_ids
+from icnsim.workload.columns import find_column, listing
 
 CHUNK = 2**16
 MOST_CONTENTS = 2**31 - 1
+EPOCH_S = 1e8  # From here on, times are dates, and a float of seconds holds only microseconds.
+
+Locator: TypeAlias = Callable[[np.ndarray], np.ndarray]  # From origins to the numbers of nodes.
 
 
 class Chunk(NamedTuple):
@@ -28,6 +32,17 @@ class Chunk(NamedTuple):
     content: np.ndarray  # Rows of `Workload.contents`.
     origin: np.ndarray  # Rows of `Workload.origins`; without those, numbers below 2**32.
     size: np.ndarray | None = None  # Bytes.
+    group: np.ndarray | None = None  # Places in `Workload.groups`.
+
+    def take(self, rows: slice | np.ndarray) -> "Chunk":
+        return Chunk._make(None if column is None else column[rows] for column in self)
+
+
+def first(chunks: Iterator[Chunk], requests: int) -> Iterator[Chunk]:
+    while requests > 0:
+        chunk = next(chunks)
+        yield chunk.take(slice(requests))
+        requests -= len(chunk.time)
 
 
 def stable_hash(texts: pl.Series) -> np.ndarray:
@@ -66,6 +81,48 @@ class Workload:
     advice: str = ""  # For the message about an unknown router.
     # The same workload with that many requests, where it is generated and was given no length.
     longer: "Callable[[int], Workload] | None" = None
+    draw: "Callable[[int], Workload] | None" = None  # The one to run under a seed, if not this.
+    reload: "Callable[[str | None, bool], Workload] | None" = None  # See `showing`.
+    locate: Callable[[nx.Graph], Locator] | None = (
+        None  # Where origins have a meaning of their own.
+    )
+    group_by: str | None = None
+    groups: tuple[str, ...] = ()  # The values of that column. A missing one is "".
+    inputs: Callable[[], pl.DataFrame] | None = None  # A table's rows, if they were kept.
+    start_s: float = 0.0  # The table's own time at time 0.
+    tick_s: float | None = None  # Of a coarse clock, over whose ticks the requests are spread.
+
+    def changed(self, change: "Callable[[Workload], Workload]") -> "Workload":
+        """With a change that also holds when it is made longer, drawn or read again."""
+
+        def then_change(make: Any) -> Any:
+            return make and (lambda *given: make(*given).changed(change))
+
+        makers = {name: then_change(getattr(self, name)) for name in ("longer", "draw", "reload")}
+        return replace(change(self), **makers)
+
+    def showing(self, group_by: str | None, keep_rows: bool = False) -> "Workload":
+        """With groups by that column, and ready for `input_rows`. A table is read again for it."""
+        regroup = group_by not in (None, self.group_by)
+        if self.reload and (regroup or (keep_rows and not self.inputs)):
+            return self.reload(group_by or self.group_by, keep_rows or bool(self.inputs))
+        return self.changed(partial(_by_content, group_by)) if group_by and regroup else self
+
+    def input_rows(self) -> pl.DataFrame:
+        """The input's requests in its own order, with each one's place in the replay, `request`."""
+        if inputs := self.showing(None, keep_rows=True).inputs:
+            return inputs()
+        time, content, _, size, group = (
+            None if parts[0] is None else np.concatenate(parts)
+            for parts in zip(*self.chunks(), strict=True)
+        )
+        ids, *described = self.contents.select(pl.all().gather(content))
+        columns = {"time": time, "content": ids, "size_bytes": size}
+        columns |= {column.name: column for column in described}
+        if self.group_by and group is not None:
+            columns.setdefault(self.group_by, pl.Series(self.groups).gather(group))
+        frame = pl.DataFrame({name: c for name, c in columns.items() if c is not None})
+        return frame.with_columns(request=pl.int_range(pl.len()))
 
     def with_features(self, names: Sequence[str] | None) -> "Workload":
         """With only these features. `genres` stands for all of `genres=Action` and the like."""
@@ -83,9 +140,7 @@ class Workload:
         features = tuple(dict.fromkeys(chosen))
         if features == self.features:
             return self
-        grow = self.longer
-        longer = grow and (lambda requests: grow(requests).with_features(names))
-        return replace(self, features=features, longer=longer)
+        return self.changed(partial(replace, features=features))
 
     @cached_property
     def repeats(self) -> bool:
@@ -132,34 +187,74 @@ class Workload:
             return choices if len(choices) == 1 else pick(choices, self.hashes())
         numbers = _node_numbers(graph, ["custodian"])
         named = self.contents["custodian"].cast(pl.String)
-        for name in named.unique(maintain_order=True):
+        for name in named.drop_nulls().unique(maintain_order=True):
             if name not in numbers:
                 known = ", ".join(numbers)
                 raise InputError(f"{self.name}: {name!r} is not a custodian (custodians: {known})")
-        return named.replace_strict(numbers).to_numpy()
+        nodes = _numbers_of(named, graph, ["custodian"])
+        return (
+            np.where(nodes < 0, pick(choices, self.hashes()), nodes) if nodes.min() < 0 else nodes
+        )
 
     def placed(self, graph: nx.Graph) -> Iterator[Chunk]:
         """The chunks, with the number of a node of `graph` as each request's origin."""
-        clients = np.flatnonzero([has for _, has in graph.nodes(data="clients")])
-        if self.origins is None:
-            return (c._replace(origin=pick(clients, c.origin)) for c in self.chunks())
-        nodes = self._origin_nodes(self.origins, graph, clients)
-        return (chunk._replace(origin=nodes[chunk.origin]) for chunk in self.chunks())
+        nodes = self.locator(graph)
+        return (chunk._replace(origin=nodes(chunk.origin)) for chunk in self.chunks())
 
-    def _origin_nodes(
-        self, origins: pl.DataFrame, graph: nx.Graph, clients: np.ndarray
-    ) -> np.ndarray:
-        strict = "node" in origins.columns
-        names = origins["node" if strict else "client"].cast(pl.String)
-        numbers = _node_numbers(graph, ["router", "custodian"] if strict else ["router"])
-        nodes = names.replace_strict(numbers, default=-1, return_dtype=pl.Int32).to_numpy()
-        if strict and nodes.min() < 0:
-            row = int(nodes.argmin())
-            line = f", line {origins['line'][row]}" if "line" in origins.columns else ""
-            known = ", ".join(map(str, islice(graph, 5))) + ", ..." * (len(graph) > 5)
-            advice = "; ".join(filter(None, [f"the topology has {known}", self.advice]))
-            raise InputError(f"{self.name}{line}: unknown router {shorten(names[row])} ({advice})")
-        return np.where(nodes < 0, pick(clients, stable_hash(names)), nodes)
+    def locator(self, graph: nx.Graph) -> Locator:
+        if self.locate:
+            return self.locate(graph)
+        if self.origins is None:
+            return partial(pick, client_nodes(graph))
+        names = self.origins.to_series().cast(pl.String)
+        if names.name == "node":
+            lines = self.origins.get_column("line", default=None)
+            return named_nodes(self.name, names, graph, lines, self.advice).take
+        nodes = _numbers_of(names, graph, ["router"])
+        return np.where(nodes < 0, pick(client_nodes(graph), stable_hash(names)), nodes).take
+
+
+def _by_content(name: str, workload: Workload) -> Workload:
+    """Grouped by a column of its contents."""
+    columns = workload.contents.columns
+    column = find_column(name, columns)
+    if column is None:
+        raise InputError(f"{workload.name}: no column {name!r} (columns: {listing(columns)})")
+    labels, numbers = labelled(workload.contents[column])
+
+    def chunks() -> Iterator[Chunk]:
+        return (chunk._replace(group=numbers[chunk.content]) for chunk in workload.chunks())
+
+    return replace(workload, chunks=chunks, group_by=name, groups=labels)
+
+
+def labelled(values: pl.Series) -> tuple[tuple[str, ...], np.ndarray]:
+    """The distinct values as sorted text, and each value's place among them."""
+    texts = plain_ids(values.cast(pl.String).fill_null(""))
+    return tuple(texts.unique().sort()), texts.rank("dense").to_numpy().astype(np.int32) - 1
+
+
+def client_nodes(graph: nx.Graph) -> np.ndarray:
+    return np.flatnonzero([has for _, has in graph.nodes(data="clients")])
+
+
+def named_nodes(
+    source: str, names: pl.Series, graph: nx.Graph, lines: pl.Series | None = None, advice: str = ""
+) -> np.ndarray:
+    """The numbers of nodes that must be in the graph."""
+    nodes = _numbers_of(names, graph, ["router", "custodian"])
+    if nodes.min() < 0:
+        row = int(nodes.argmin())
+        line = "" if lines is None else f", line {lines[row]}"
+        known = ", ".join(map(str, islice(graph, 5))) + ", ..." * (len(graph) > 5)
+        advice = "; ".join(filter(None, [f"the topology has {known}", advice]))
+        raise InputError(f"{source}{line}: unknown router {shorten(names[row])} ({advice})")
+    return nodes
+
+
+def _numbers_of(names: pl.Series, graph: nx.Graph, roles: Sequence[str]) -> np.ndarray:
+    numbers = _node_numbers(graph, roles)
+    return names.replace_strict(numbers, default=-1, return_dtype=pl.Int32).to_numpy()
 
 
 def _node_numbers(graph: nx.Graph, roles: Sequence[str]) -> dict[str, int]:

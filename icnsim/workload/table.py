@@ -20,17 +20,22 @@ from icnsim.workload.columns import (
 )
 from icnsim.workload.formats import Table
 from icnsim.workload.spool import Spool
-from icnsim.workload.stream import Chunk, Workload
+from icnsim.workload.stream import EPOCH_S, Chunk, Workload, labelled
+from icnsim.workload.ticks import Spreader, coarse_tick
 
 SLOT_S = 0.01
 MOST_REQUESTS = 10**10
 LATEST_S = 1e11  # The year 5138. Later times are in a smaller unit.
 LONGEST_WAIT_S = 3600
-EPOCH_S = 1e8  # From here on, a float of seconds holds only microseconds.
 
 
 def from_table(
-    table: Table, options: TraceOptions, features: Sequence[str] | None, items: Table | None = None
+    table: Table,
+    options: TraceOptions,
+    features: Sequence[str] | None,
+    items: Table | None = None,
+    group_by: str | None = None,
+    keep_rows: bool = False,
 ) -> Workload:
     """`items` has a row per content, in which features are looked for too."""
     roles = assign_roles(table.source, table.columns, options)
@@ -39,7 +44,10 @@ def from_table(
     custodian = [roles["custodian"]] if "custodian" in roles else []
     contents = Catalogue(roles["content"], list(dict.fromkeys([*own, *custodian])))
     clock = Clock(roles["time"], time_unit(roles["time"], options)) if "time" in roles else None
-    spool, origins = _read(table, roles, contents, clock)
+    grouping = group_by and _group_column(group_by, table, items, roles)
+    groups = Catalogue(grouping) if grouping in table.columns and grouping else None
+    kept: list[pl.DataFrame] | None = [] if keep_rows else None
+    spool, origins = _read(table, roles, contents, clock, groups, kept)
     described = contents.frame
     del contents
     guessed = options.content is None and column_key(roles["content"]) == "id"
@@ -50,10 +58,21 @@ def from_table(
     if clock and not clock.in_order:
         spool = spool.by_time()
 
-    notes = [*table.notes, *_column_notes(table, roles, own)]
+    tick_s = None
+    if clock and not options.simultaneous:
+        dated = clock.kind != "number" or clock.first > EPOCH_S
+        tick_s = coarse_tick((records["time"] for records in spool.chunks()), dated)
+
+    notes = [*table.notes, *_column_notes(table, roles, [*own, grouping or ""])]
+    if tick_s:
+        notes.append(
+            f"requests that share a tick of {tick_s:g} s are spread over it, in the order given"
+            " (simultaneous=true keeps them together)"
+        )
     notes += clock.notes() if clock else [f"no times, so one request every {SLOT_S * 1000:g} ms"]
     if items:
         wanted = [name for name in chosen if name not in own]
+        wanted += [grouping] if grouping and not groups and grouping not in wanted else []
         described = described.hstack(_look_up(described.to_series(), items, options, wanted, notes))
     columns = [described.to_series().alias("content")]
     for name in chosen:
@@ -63,21 +82,65 @@ def from_table(
     names = tuple(column.name for column in columns[1:])
     columns += [plain_ids(described[name]).alias("custodian") for name in custodian]
 
+    labels: tuple[str, ...] = ()
+    group_of = None
+    if grouping:
+        labels, group_of = labelled((groups.frame if groups else described)[grouping])
+
+    def input_rows() -> pl.DataFrame:
+        places = np.empty(spool.count, np.int64)
+        places[spool.column("row")] = np.arange(spool.count)
+        rows = pl.concat(kept or []).rename({"request": "request_given"}, strict=False)
+        return pl.DataFrame([*map(_typed, rows), pl.Series("request", places)])
+
     def chunks() -> Iterator[Chunk]:
         rng, done = np.random.default_rng(0), 0
+        spreader = Spreader(spool.column("time")) if tick_s else None
         for records in spool.chunks():
             count, done = len(records), done + len(records)
+            time = (
+                clock.shifted(records["time"]) if clock else np.arange(done - count, done) * SLOT_S
+            )
             yield Chunk(
-                clock.shifted(records["time"]) if clock else np.arange(done - count, done) * SLOT_S,
+                time + tick_s * spreader.shares(records["time"]) if spreader and tick_s else time,
                 records["content"],
                 rng.integers(2**32, size=count) if origins is None else records["origin"],
                 records["size"] if "size_bytes" in roles else None,
+                None if group_of is None else group_of[records["group" if groups else "content"]],
             )
 
     frame = pl.DataFrame(columns)
     return Workload(
-        table.source, spool.count, frame, chunks, names, origins, notes=notes, advice=table.advice
+        table.source,
+        spool.count,
+        frame,
+        chunks,
+        names,
+        origins,
+        notes=notes,
+        advice=table.advice,
+        group_by=group_by,
+        groups=labels,
+        inputs=input_rows if keep_rows else None,
+        start_s=clock.start if clock else 0.0,
+        tick_s=tick_s,
     )
+
+
+def _group_column(name: str, table: Table, items: Table | None, roles: dict[str, str]) -> str:
+    columns = [*table.columns, *(items.columns if items else ())]
+    column = find_column(name, columns) or roles.get(name)
+    if column is None:
+        raise InputError(f"{table.source}: no column {name!r} (columns: {listing(columns)})")
+    return column
+
+
+def _typed(values: pl.Series) -> pl.Series:
+    """Text as numbers, where all of it is and no id such as `007` would change."""
+    if values.dtype != pl.String or values.str.contains(r"^0\d|^\d{16,}$").any():
+        return values
+    numbers = (values.cast(dtype, strict=False) for dtype in (pl.Int64, pl.Float64))
+    return next((each for each in numbers if each.null_count() == values.null_count()), values)
 
 
 class Clock:
@@ -117,12 +180,18 @@ class Clock:
 
 
 def _read(
-    table: Table, roles: dict[str, str], contents: Catalogue, clock: Clock | None
+    table: Table,
+    roles: dict[str, str],
+    contents: Catalogue,
+    clock: Clock | None,
+    groups: Catalogue | None,
+    kept: list[pl.DataFrame] | None,
 ) -> tuple[Spool, pl.DataFrame | None]:
     """The requests, and the names from which they come."""
     role = next((role for role in ("node", "client") if role in roles), None)
     origins, lines = Catalogue(roles[role]) if role else None, []
     present = {"time": clock, "content": True, "origin": origins, "size": "size_bytes" in roles}
+    present |= {"group": groups, "row": kept is not None}
     spool = Spool([name for name, there in present.items() if there])
     for rows in table.batches:
         if rows.frame.is_empty():
@@ -137,6 +206,11 @@ def _read(
             lines += [rows.lines[first]] * (rows.unit == "line")
         if "size_bytes" in roles:
             columns["size"] = rows.counts(roles["size_bytes"])
+        if groups:
+            columns["group"] = groups.labels(rows)
+        if kept is not None:
+            kept.append(rows.frame)
+            columns["row"] = np.arange(spool.count, spool.count + len(rows.frame))
         spool.append(columns)
         if spool.count > MOST_REQUESTS:
             raise InputError(f"{table.source}: more than the limit of {MOST_REQUESTS:,} requests")

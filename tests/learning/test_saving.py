@@ -27,7 +27,8 @@ def test_networks_are_saved_loaded_and_frozen(tmp_path):
 def test_format_1_still_opens_and_means_the_same():
     scheme = f"deep-q:load={FORMAT_1},frozen=true"
     sim = icnsim.Simulation("path:routers=2", "churn:requests=5000", scheme=scheme)
-    assert sim.router(1).q_values(sim.workload.ids[0]) == {0: pytest.approx(38.107, abs=0.001)}
+    content = sim.workload.contents.filter(publisher="p3", genre="g3", region="r1")["content"][0]
+    assert sim.router(1).q_values(content) == {0: pytest.approx(38.107, abs=0.001)}
 
 
 @pytest.mark.parametrize(

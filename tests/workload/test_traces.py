@@ -116,15 +116,23 @@ def test_ids_of_four_bytes_are_recognised_if_they_count_up(load):
 
 
 def test_time_id_size_and_binary_formats(load, requests_of):
-    expected = [(1, BIG, 10), (2, "5", 0)]
-    assert requests_of(load("a.tr", f"1 {BIG} 10\n2 5 0\n")) == expected
-    assert requests_of(load("a.txt", f"1 {BIG} 10 9\n2 5 0 9", format="time-id-size")) == expected
+    expected = [(1, BIG, 10), (2, "5", 1)]
+    assert requests_of(load("a.tr", f"1 {BIG} 10\n2 5 1\n")) == expected
+    assert requests_of(load("a.txt", f"1 {BIG} 10 9\n2 5 1 9", format="time-id-size")) == expected
     records = b"".join(struct.pack("<IQIq", t, int(key), size, -1) for t, key, size in expected)
     assert requests_of(load("a.oracleGeneral.bin", records)) == expected
     assert load("a.bin", struct.pack(">2i", 258, -1), format="int32-big-endian").ids == [
         "258",
         "-1",
     ]
+
+
+def test_oracle_general_records_of_size_0_are_no_requests(load, requests_of):
+    rows = [(1, 7, 10), (2, 8, 0), (3, 7, 0), (4, 9, 5)]
+    workload = load("a.oracleGeneral", b"".join(struct.pack("<IQIq", *row, -1) for row in rows))
+    assert requests_of(workload) == [(1, "7", 10), (4, "9", 5)]
+    assert workload.ids == ["7", "9"]
+    assert "records of size 0 left out: 2" in workload.notes
 
 
 def test_columns_by_name_by_number_or_left_out(load, requests_of):
@@ -289,7 +297,9 @@ def test_what_was_written_is_replayed_in_stable_time_order(seed, load, requests_
     ]
     table = [("time", "content", "client", "size_bytes"), *rows]
     separator = rng.choice(",;\t")
-    workload = load("t.csv", "\n".join(separator.join(map(str, row)) for row in table))
+    workload = load(
+        "t.csv:simultaneous=true", "\n".join(separator.join(map(str, row)) for row in table)
+    )
     assert requests_of(workload) == sorted(rows, key=lambda row: row[0])
     assert workload.ids == list(dict.fromkeys(row[1] for row in rows))
 

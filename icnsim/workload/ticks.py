@@ -1,0 +1,64 @@
+"""Requests that share a tick of a coarse clock, and the times at which they are replayed."""
+
+from bisect import bisect_right
+from collections.abc import Iterable
+
+import numpy as np
+
+GRID = 10**5  # Steps in a second. A float of Windows' ticks since 1601 holds nothing finer.
+FINEST, LONGEST = GRID // 1000, GRID * 86_400
+# Plain numbers with fewer ties than both of these are taken as meant.
+LEAST_SHARED_TICKS, LEAST_TIES = 10, 1000
+RARE = 0.01
+
+
+def coarse_tick(chunks: Iterable[np.ndarray], calendar: bool) -> float | None:
+    """The longest step, from 1 ms to a day, on which all these sorted times lie.
+
+    None if there is none, or if the ties are not the clock's doing: they are few among plain
+    numbers, as in a case written by hand, or rare on a clock that is finer than a second.
+    """
+    tick, count, ties, shared, moved = LONGEST, 0, 0, 0, False
+    previous = np.empty(0)
+    for times in chunks:
+        gaps = np.diff(np.concatenate([previous, times]))
+        steps = np.rint(gaps[gaps > 0] * GRID).astype(np.int64)
+        tick = int(np.gcd.reduce(steps[steps % tick != 0], initial=tick))
+        if tick < FINEST or not steps.all():
+            return None
+        tied = gaps == 0
+        count, ties = count + len(times), ties + int(tied.sum())
+        shared += int(np.diff(tied.astype(int), prepend=0).clip(0).sum())
+        previous, moved = times[-1:], moved or len(steps) > 0
+    if not moved:  # Only the one time itself can tell.
+        tick = int(np.gcd(tick, round(previous[0] * GRID)))
+    many = calendar or shared >= LEAST_SHARED_TICKS or ties >= LEAST_TIES
+    if tick < FINEST or not many or ties <= (RARE * count if tick < GRID else 0):
+        return None
+    return tick / GRID
+
+
+class Spreader:
+    """A tick's first request keeps its time, and the others follow as sorted uniform draws.
+
+    That is how a Poisson process fills a tick, so queues and aggregation come out as with fine
+    times. The draws are the same in every run.
+    """
+
+    def __init__(self, times: np.ndarray) -> None:
+        """`times` are all of them, sorted. They may lie in a file."""
+        self._times, self._done, self._depth = times, 0, 0.0
+        self._rng = np.random.default_rng(1)
+
+    def shares(self, times: np.ndarray) -> np.ndarray:
+        """How far into its tick each of the next requests is made, from 0 to under 1."""
+        before = self._times[self._done - 1] if self._done else np.nan
+        first = np.diff(times, prepend=before) != 0
+        starts, tick = np.flatnonzero(first), np.cumsum(first)
+        end = bisect_right(self._times, times[-1], self._done + len(times)) - self._done
+        left = np.append(starts, end)[tick] - np.arange(len(times))
+        # The least of m uniform draws leaves a share exp(-E/m) of the tick, for E exponential.
+        depth = np.cumsum(self._rng.standard_exponential(len(times)) / left)
+        depth -= np.append(-self._depth, depth[starts])[tick]
+        self._done, self._depth = self._done + len(times), depth[-1]
+        return -np.expm1(-depth) * (1 - 1e-3)  # Rounding must not carry one into the next tick.
