@@ -3,6 +3,7 @@
 import json
 
 import networkx as nx
+import numpy as np
 import polars as pl
 import pytest
 
@@ -17,6 +18,12 @@ ZIPF = "zipf:requests=2000,catalogue=100"
 class Stubborn(icnsim.Eviction):
     def choose_victim(self, newcomer):
         return newcomer
+
+
+def uniform(catalogue):
+    return lambda seed: pl.DataFrame(
+        {"content": np.random.default_rng(seed).integers(catalogue, size=500)}
+    )
 
 
 def test_a_sweep_takes_graphs_and_notices_an_edit(tmp_path, inline):
@@ -65,6 +72,15 @@ def test_a_label_cannot_set_what_is_swept(tmp_path):
 def test_a_class_that_is_a_whole_scheme_is_given_as_the_scheme():
     whole = type("Whole", (), {"part": "scheme"})
     assert options_for("scheme", whole) == {"scheme": whole}
+
+
+def test_functions_of_the_seed_get_intervals_and_reach_the_workers(tmp_path):
+    fixed = {"topology": network(("A", "S", 1)), "cache_size": 5}
+    study = {"seeds": 3, "fixed": fixed, "grid": {"workload": [uniform(10), uniform(50)]}}
+    swept = icnsim.sweep(study, tmp_path, workers=1).table.filter(reference=False)
+    assert swept["hit_ratio"].to_list() == pytest.approx([0.5, 0.1], abs=0.05)
+    compared = icnsim.compare(**fixed, workload=uniform(10), schemes=["lru"], seeds=3).table
+    assert compared["hit_ratio_ci95"][0] == swept["hit_ratio_ci95"][0] > 0
 
 
 def test_metrics_choose_the_columns_and_the_headline(tmp_path, inline, cli):
