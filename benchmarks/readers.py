@@ -19,22 +19,30 @@ NODES, REQUESTS = 10_000, 10_000_000
 # The file's name, and its columns in terms of those of a Zipf workload.
 TIME, CONTENT, NODE = pl.col("time").round(6), pl.col("content"), pl.col("node")
 SIZE = (CONTENT % 5000 + 1).alias("size")
+DATE = pl.from_epoch(TIME.cast(pl.Int64) + 1_700_000_000)
+URL = pl.format("/static/images/{}/thumbnail.jpg", CONTENT).alias("url")
+CLIENT = pl.format("10.0.{}.{}", NODE, CONTENT % 251).alias("client")
+AGENT = pl.lit("Mozilla/5.0 (X11; Linux x86_64) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/120")
 TRACES = {
     "plain.csv": [TIME, CONTENT, NODE],
     "plain.csv.zst": [TIME, CONTENT, NODE],
     "shuffled.csv": [TIME.shuffle(0), CONTENT, NODE],
     "half-distinct.csv": [TIME, CONTENT.rank("ordinal") // 2, NODE],
     "features.csv": [TIME, CONTENT, NODE, pl.format("g{}", CONTENT % 8).alias("genre")],
-    "weblog.csv": [
-        pl.from_epoch(TIME.cast(pl.Int64) + 1_700_000_000).dt.strftime("%FT%TZ"),
-        pl.format("/static/images/{}/thumbnail.jpg", CONTENT).alias("url"),
-        pl.format("10.0.{}.{}", NODE, CONTENT % 251).alias("client"),
-        SIZE,
-    ],
+    "weblog.csv": [DATE.dt.strftime("%FT%TZ"), URL, CLIENT, SIZE],
     "plain.parquet": [TIME, CONTENT, NODE],
     "event_list.txt": [CONTENT % 1000, (CONTENT // 1000).alias("second"), NODE],
     "ids.txt": [CONTENT],
     "time-id-size.trace": [TIME, CONTENT, SIZE],
+    "access.log": [
+        pl.format(
+            '{} - - [{}] "GET {} HTTP/1.1" 200 {} "https://example.org/page/{}" "{}"',
+            *(CLIENT, DATE.dt.strftime("%d/%b/%Y:%T +0000"), URL, SIZE, CONTENT % 99, AGENT),
+        )
+    ],
+    "access.jsonl": [
+        pl.struct(DATE.dt.strftime("%FT%TZ"), URL, CLIENT, SIZE, agent=AGENT).struct.json_encode()
+    ],
 }
 TOPOLOGIES = {
     "network.graphml": nx.write_graphml,
@@ -54,15 +62,15 @@ def write(path):
         np.concatenate(c) for c in zip(*(c[:3] for c in zipf.chunks()), strict=True)
     )
     frame = pl.DataFrame({"time": times, "content": contents, "node": origins % 8 + 7})
-    frame = frame.select(TRACES[path.name])
+    frame = frame.lazy().select(TRACES[path.name])
     if path.suffix == ".parquet":
-        frame.write_parquet(path)
+        frame.sink_parquet(path)
         return
     is_csv = ".csv" in path.name
     with open_compressed(path, "wb") as file:
-        file.write(
-            frame.write_csv(separator="," if is_csv else " ", include_header=is_csv).encode()
-        )
+        for index, part in enumerate(frame.collect_batches()):
+            form = {"separator": "," if is_csv else " ", "include_header": is_csv and not index}
+            file.write(part.write_csv(quote_style="never", **form).encode())
 
 
 def replay(path):

@@ -12,6 +12,8 @@ from icnsim.topology.prepare import directions
 from icnsim.workload.stream import Workload
 
 LEAST_FITTED_COUNT = 10
+REQUESTS_SHOWN = 5
+NO_REPEATS = "no content is requested twice, so no cache can hit: check what is read as the content"
 
 
 def describe_topology(graph: nx.Graph) -> dict[str, Any]:
@@ -73,8 +75,21 @@ def describe_workload(workload: Workload) -> dict[str, Any]:
         "nodes": len(origins) if "node" in origins.columns else None,
         "clients": len(origins) if "client" in origins.columns else None,
         "features": {name: _feature(workload.contents[name]) for name in workload.features},
-        "notes": list(workload.notes),
+        "first_requests": _first_requests(workload),
+        "notes": list(workload.notes) + [NO_REPEATS] * bool(counts.max() == 1),
     }
+
+
+def _first_requests(workload: Workload) -> list[dict[str, Any]]:
+    chunk = next(c for c in workload.chunks() if len(c.time)).take(slice(REQUESTS_SHOWN))
+    contents = workload.contents[chunk.content]
+    columns = [pl.Series("time_s", chunk.time.round(6)), contents["content"].cast(pl.String)]
+    if workload.origins is not None:
+        columns.append(workload.origins.to_series().gather(chunk.origin))
+    if chunk.size is not None:
+        columns.append(pl.Series("size_bytes", chunk.size))
+    shown = [name for name in contents.columns if name in (*workload.features[:4], "custodian")]
+    return pl.DataFrame(columns).with_columns(contents.select(shown)).to_dicts()
 
 
 def _feature(values: pl.Series) -> dict[str, Any]:

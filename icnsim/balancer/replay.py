@@ -1,80 +1,86 @@
 """A workload from a user's table, with one event per row."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 import polars as pl
 
 from icnsim.balancer.events import CHUNK, EVENT_TYPES, SERVICE, USER_TYPES, Event, Workload
-from icnsim.errors import InputError, require_memory
-from icnsim.names import Options, validate
-from icnsim.textfiles import read_table
+from icnsim.errors import InputError
+from icnsim.names import validate
+from icnsim.textfiles.file import File
 from icnsim.textfiles.rows import Rows, plain_ids
 from icnsim.workload.catalogue import Catalogue
-from icnsim.workload.columns import listing
-from icnsim.workload.formats import frame_table
-from icnsim.workload.table import Clock
+from icnsim.workload.columns import CLIENTS, TIMES, Column, TableOptions
+from icnsim.workload.formats import Table, open_trace, read_frame
+from icnsim.workload.records import Columns, Records, column_notes
 
-REQUIRED = ("time", "user")
 # The optional columns: their values, and the one that stands in when the column is absent.
 KINDS = {"user_type": (USER_TYPES, 4), "event_type": (EVENT_TYPES, SERVICE)}
-BYTES_PER_EVENT = 40  # At the peak, while sorting. A run keeps 14.
+ROLES = {"user": ("user", "imsi", *CLIENTS), **TIMES, **{kind: (kind,) for kind in KINDS}}
 
 
-class FileOptions(Options):
-    time_unit: Literal["s", "ms", "us", "ns"] = "s"
-    encoding: str = "utf-8"
+class EventOptions(TableOptions):
+    ROLES = ROLES
+    KEY = "user"
+
+    user: Column = None
+    user_type: Column = None
+    event_type: Column = None
 
 
 def from_file(path: Path, given: dict[str, Any]) -> Workload:
-    options = validate(FileOptions, given, str(path))
-    return _read(str(path), read_table(path, REQUIRED, options.encoding), options.time_unit)
+    options = validate(EventOptions, given, str(path))
+    return _read(open_trace(File(path, options.encoding), options), options)
 
 
-def from_frame(frame: Any) -> Workload:
-    table = frame_table(frame)
-    if missing := [name for name in REQUIRED if name not in table.columns]:
-        raise InputError(f"table: it needs these columns too: {', '.join(missing)}")
-    return _read("table", table.batches, "s")
+def from_frame(frame: Any, given: dict[str, Any]) -> Workload:
+    options = validate(EventOptions, given, "table")
+    return _read(read_frame(frame, options), options)
 
 
-def _read(source: str, batches: Iterable[Rows], time_unit: str) -> Workload:
-    clock, users = Clock("time", time_unit), Catalogue("user")
-    parts, count, columns = [], 0, []
-    for rows in batches:
-        if len(rows.frame):
-            count, columns = count + len(rows.frame), rows.frame.columns
-            require_memory(count * BYTES_PER_EVENT, f"{source}: {count:,} events")
-            kinds = (_kinds(rows, column) for column in KINDS)
-            parts.append((clock.read(rows), users.add(rows)[0].astype(np.int32), *kinds))
-    if not parts:
-        raise InputError(f"{source}: there are no events")
-    table = [np.concatenate(column) for column in zip(*parts, strict=True)]
-    if not clock.in_order:
-        order = np.argsort(table[0], kind="stable")
-        table = [column[order] for column in table]
-    table[0] = (table[0] - clock.first).round(6)  # An epoch time holds nothing finer.
-    names = users.frame.to_series().to_list()
+def _read(table: Table, options: EventOptions) -> Workload:
+    roles = options.roles(table.source, table.columns)
+    if "time" not in roles:
+        raise options.missing(table.source, "time", table.columns)
+    table.unwanted.update(set(table.columns) - set(roles.values()))
+    users = Catalogue(roles["user"])
+
+    def kinds(rows: Rows) -> Columns:
+        return {kind: _kinds(rows, kind, roles.get(kind)) for kind in KINDS}
+
+    records = Records(
+        table,
+        options,
+        roles,
+        table.batches,
+        lambda rows: (rows.ids(users.key), kinds(rows)),
+        lambda rows: {"user": users.add(rows)[0], **kinds(rows)},
+    )
+    if not (records.count and records.clock):
+        raise InputError(f"{table.source}: there are no events")
+    names, start_s = users.frame.to_series().to_list(), records.clock.first
 
     def events() -> Iterator[Event]:
-        for start in range(0, count, CHUNK):
-            times, who, *kinds = (column[start : start + CHUNK].tolist() for column in table)
-            yield from map(Event, times, map(names.__getitem__, who), *kinds)
+        for times, chunk in records.chunks(start_s):
+            columns = [times.round(6), chunk["user"], *(chunk[kind] for kind in KINDS)]
+            for start in range(0, len(times), CHUNK):
+                when, who, *types = (column[start : start + CHUNK].tolist() for column in columns)
+                yield from map(Event, when, map(names.__getitem__, who), *types)
 
-    notes = ["the rows are replayed in time order, not as listed"] * (not clock.in_order)
-    for column, (values, default) in KINDS.items():
-        notes += [f"no {column} column, so each is {values[default]}"] * (column not in columns)
-    if unused := [column for column in columns if column not in (*REQUIRED, *KINDS)]:
-        notes.append(f"columns not used: {listing(unused)}")
-    return Workload(source, float(table[0][-1]), events, notes=tuple(notes))
+    notes = list(records.notes)
+    for kind, (values, default) in KINDS.items():
+        notes += [f"no {kind} column, so each is {values[default]}"] * (kind not in roles)
+    duration_s = float(max(times[-1] for times, _ in records.chunks(start_s)).round(6))
+    return Workload(table.source, duration_s, events, notes=(*notes, *column_notes(table, roles)))
 
 
-def _kinds(rows: Rows, column: str) -> np.ndarray:
+def _kinds(rows: Rows, kind: str, column: str | None) -> np.ndarray:
     """By number or by name, whatever its case and spacing. `Attach request` is `attach`."""
-    values, default = KINDS[column]
-    if column not in rows.frame.columns:
+    values, default = KINDS[kind]
+    if column is None:
         return np.full(len(rows.frame), default, np.int8)
     text = plain_ids(rows.text(column)).str.to_lowercase().str.replace_all(r"[\s_-]+", "-")
     text = text.str.replace("-(request|update)$", "")

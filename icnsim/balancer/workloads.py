@@ -142,16 +142,21 @@ def is_generated(source: WorkloadSource) -> bool:
     return isinstance(source, str) and source.partition(":")[0] in GENERATORS
 
 
-def load_workload(source: WorkloadSource, seed: int = 0) -> Workload:
-    """A workload from a generator's name, a CSV file or a frame. Only a name uses the seed."""
+def load_workload(source: WorkloadSource, seed: int = 0, **options: Any) -> Workload:
+    """A workload from a generator's name, a file or a frame. Only a name uses the seed.
+
+    Other keywords are the options of a file, which a frame takes too.
+    """
+    if options and (isinstance(source, Workload) or is_generated(source)):
+        raise InputError(f"only a file or a frame takes {', '.join(options)}")
     if isinstance(source, Workload):
         return source
     if not isinstance(source, str | os.PathLike):
-        return replay.from_frame(source)
+        return replay.from_frame(source, options)
     if is_generated(source):
         return replace(build(GENERATORS, str(source), seed), name=str(source))
-    path, options = split_source(source)
+    path, given = split_source(source)
     if not os.path.exists(path):  # noqa: PTH110 (the other raises on a long name)
         known = ", ".join(GENERATORS)
         raise InputError(f"{source}: no such file, and unknown workload (choose from: {known})")
-    return replace(replay.from_file(path, options), name=str(source))
+    return replace(replay.from_file(path, given | options), name=str(source))

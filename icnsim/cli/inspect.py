@@ -53,6 +53,7 @@ def inspect(
         print_json(summary)
         return
     name, notes = summary.pop(kind), summary.pop("notes")
+    first = summary.pop("first_requests", [])
     for feature, about in summary.pop("features", {}).items():
         summary[f"feature {feature}"] = "{kind}, {values:,} values, {missing:,} missing".format(
             **about
@@ -62,7 +63,14 @@ def inspect(
     if kind == "topology" and summary["nodes"] + summary["links"] <= MOST_SKETCHED:
         print(f"\n{drawing.sketch(graph)}\n")
     print_table([kind, ""], rows)
+    if first:
+        print("\nThe first requests, as they are replayed:")
+        print_table(list(first[0]), ([*map(_exact, request.values())] for request in first))
     print_notes(notes + ["--draw FILE.png saves a drawing"] * (kind == "topology" and not draw))
+
+
+def _exact(value: Any) -> Any:
+    return f"{value:.15g}" if isinstance(value, float) else value
 
 
 def _brief(value: Any) -> Any:

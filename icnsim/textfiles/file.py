@@ -94,31 +94,40 @@ class File:
             raise self.error(cause) from None
 
     def read_bytes(self) -> bytes:
+        data = io.BytesIO()
         with self.binary() as stream:
-            data = stream.read(self.most_bytes + 1)
-        self._check_size(len(data))
-        return data
+            while data.write(stream.read(2**22)):
+                self._check_size(data.tell())
+        return data.getvalue()
+
+    @contextmanager
+    def text(self, errors: str = "strict") -> Iterator[IO[str]]:
+        try:
+            with self.binary() as stream, io.TextIOWrapper(stream, self.encoding, errors) as text:
+                yield text
+        except UnicodeError:
+            raise self._not_text() from None
+
+    def pieces(self, size: int, errors: str = "strict") -> Iterator[str]:
+        """The text in pieces of about `size` characters, cut after a line's end, which is `\\n`."""
+        with self.text(errors) as text:
+            total = 0
+            while piece := text.read(size):
+                rest = text.readline(LONGEST_LINE)
+                if len(rest) == LONGEST_LINE:
+                    if "\0" in piece:
+                        raise self._not_text()
+                    raise self.error(f"a line is longer than {LONGEST_LINE:,} characters")
+                total += len(piece) + len(rest)
+                self._check_size(total)
+                yield unicodedata.normalize("NFC", piece + rest).replace("\ufeff", "")
 
     def blocks(self, size: int) -> Iterator[str]:
-        """The text in pieces of about `size` characters. Each ends a line, with `\\n` alone."""
-        try:
-            with self.binary() as stream, io.TextIOWrapper(stream, self.encoding) as text:
-                total = 0
-                while block := text.read(size):
-                    rest = text.readline(LONGEST_LINE)
-                    if len(rest) == LONGEST_LINE:
-                        raise self.error(f"a line is longer than {LONGEST_LINE:,} characters")
-                    block = unicodedata.normalize("NFC", block + rest).replace("\ufeff", "")
-                    if "\0" in block:
-                        raise UnicodeError
-                    total += len(block)
-                    self._check_size(total)
-                    yield block if block.endswith("\n") else block + "\n"
-        except UnicodeError:
-            raise self.error(
-                f"this is not {self.encoding} text: save it as UTF-8, or name its encoding"
-                " (FILE:encoding=utf-16, FILE:encoding=cp1252) or, if it is binary, its --format"
-            ) from None
+        """Pieces of sound text, of which the last ends a line too."""
+        for piece in self.pieces(size):
+            if "\0" in piece:
+                raise self._not_text()
+            yield piece if piece.endswith("\n") else piece + "\n"
 
     def lines(self, comments: bool = False) -> Iterator[Line]:
         """Stripped lines, without those that are blank or hold only separators."""
@@ -128,6 +137,12 @@ class File:
                 bare = text.strip().strip(',;"\t ')
                 if bare and (comments or not COMMENT.match(text)):
                     yield Line(number, text.strip(" ").rstrip())
+
+    def _not_text(self) -> InputError:
+        return self.error(
+            f"this is not {self.encoding} text: save it as UTF-8, or name its encoding"
+            " (FILE:encoding=utf-16, FILE:encoding=cp1252) or, if it is binary, its --format"
+        )
 
     def _check_size(self, size_bytes: int) -> None:
         if size_bytes > self.most_bytes:

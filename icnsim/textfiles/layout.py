@@ -9,14 +9,16 @@ from dataclasses import dataclass
 from itertools import islice
 
 from icnsim.textfiles.file import COMMENT, File, Line, shorten
+from icnsim.units import NUMBER
 
 SPACE = " "  # As a separator: any run of spaces and tabs.
 WHOLE_LINE = "\x1f"  # As a separator: none.
+SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "pipe": "|", "::": "::", "space": SPACE}
+BY_SUFFIX = {".csv": (",", ";"), ".tsv": ("\t",), ".tab": ("\t",)}
 BRACKETS = str.maketrans("[]", "  ")
 HEAD_LINES = 100
 MOST_TITLES = 20
 MOST_COLUMNS = 1000
-NUMBER = re.compile(r"[-+]?(\d+([.,]\d*)?|\.\d+)([eE][-+]?\d+)?", re.ASCII)
 
 
 @dataclass(frozen=True)
@@ -32,11 +34,13 @@ class Layout:
 
     @property
     def notes(self) -> list[str]:
-        return title_notes(self.titles)
+        return [f"line {at} skipped as a heading: {shorten(text)}" for at, text in self.titles]
 
-
-def title_notes(titles: Sequence[Line]) -> list[str]:
-    return [f"line {line.number} skipped as a heading: {shorten(line.text)}" for line in titles]
+    @property
+    def heading(self) -> list[str]:
+        """The fields of the last title, if it has one for each column."""
+        names = fields(self.titles[-1].text, self.separator) if self.titles else []
+        return names if len(names) == len(self.columns) else []
 
 
 def column_key(name: str) -> str:
@@ -49,40 +53,20 @@ def is_number(text: str) -> bool:
     return NUMBER.fullmatch(text) is not None
 
 
-def separator_of(lines: Sequence[Line]) -> str:
-    """That of most rows, with no header to go by. Titles may fill the upper half of `lines`."""
-    rows = [line.text for line in lines[len(lines) // 2 :]]
-    separator = statistics.mode(map(_row_separator, reversed(rows)))
-    return "\t" if separator == SPACE and _tabs_part_names(lines, rows) else separator
-
-
-def _tabs_part_names(lines: Sequence[Line], rows: list[str]) -> bool:
-    """Tabs alone separate if all rows have as many, and spaces stand in names like `New York`."""
-    tabs = rows[-1].count("\t")
-    if not tabs or any(row.count("\t") != tabs or re.search(r"\d \d", row) for row in rows):
-        return False
-    texts = [line.text for line in lines if line.text.count("\t") == tabs]
-    ragged = len({len(text.split()) for text in texts}) > 1
-    return (tabs > 1 or ragged) and any(re.search(r"[^\W\d] \w", text) for text in texts)
-
-
-def _row_separator(text: str) -> str:
-    """Beside tabs or semicolons, commas are decimal."""
-    text = re.sub(r'"[^"]*"', "", text).rstrip()
-    if ";" in text:
-        return ";"
-    return "," if "," in text and not re.search(r"[^,\s]\s*\t", text.strip()) else SPACE
-
-
 def fields(text: str, separator: str) -> list[str]:
     """The stripped fields of one line, without empty ones at its end."""
     if separator == SPACE:
         text = " ".join(text.split())
-    if '"' in text and separator != WHOLE_LINE and len(text) < csv.field_size_limit():
+    if '"' in text and quotes(separator) and len(text) < csv.field_size_limit():
         found = next(csv.reader([text], delimiter=separator, skipinitialspace=True))
     else:
         found = text.split(separator)
     return trimmed([field.strip() for field in found])
+
+
+def quotes(separator: str) -> bool:
+    """Whether fields may be quoted."""
+    return len(separator) == 1 and separator != WHOLE_LINE
 
 
 def trimmed(row: list[str]) -> list[str]:
@@ -91,49 +75,45 @@ def trimmed(row: list[str]) -> list[str]:
     return row
 
 
-def head(file: File, comments: bool = False) -> list[Line]:
-    lines = list(islice(file.lines(comments), HEAD_LINES))
+def head(file: File, comments: bool = False, count: int = HEAD_LINES) -> list[Line]:
+    lines = list(islice(file.lines(comments), count))
     if not lines:
         raise file.error("the file is empty, or holds only comments")
     return lines
 
 
-def find_header(file: File, score: Callable[[list[str]], int]) -> Layout | None:
-    """The line whose column keys score highest, above 0. Only titles may stand before it.
+def find_header(
+    file: File, score: Callable[[list[str]], int], separator: str | None = None
+) -> Layout | None:
+    """The line whose column keys score highest, above 0. It fixes the separator too.
 
-    A comment counts if it stands right above a row of its width, as NumPy writes a header.
+    Only titles may stand before it. A comment counts if it stands right above a row of its width,
+    as NumPy writes a header.
     """
     lines = head(file, comments=True)
     best, found = 0, None
     titles: list[Line] = []
     for line, following in zip(lines, [*lines[1:], None], strict=True):
         comment = COMMENT.match(line.text)
-        for separator in (",", ";", "\t", "|", SPACE):
-            names = fields(line.text.lstrip("#/ "), separator)
-            below = fields(following.text, separator) if following else names
+        for mark in [separator] if separator else SEPARATORS.values():
+            names = fields(line.text.lstrip("#/ "), mark)
             points = score([column_key(name) for name in names])
-            if len(names) == 1 and separator not in line.text:
-                separator = ","
-            if points == 1 and any(_could_be_row(t.text, separator, len(names)) for t in titles):
+            fits = following is None or len(fields(following.text, mark)) == len(names)
+            if not points or ((comment or mark == SPACE) and not fits):
+                continue
+            if points == 1 and any(_could_be_row(text, mark, len(names)) for _, text in titles):
                 continue  # One known word among rows is a value.
-            if (comment or separator == SPACE) and len(below) != len(names):
-                continue
-            if separator == SPACE and 2 * points <= len(names):  # A sentence.
-                continue
-            rank = points and 2 * points + (not comment)
-            if rank > best:
-                best, found = rank, (separator, names, line.number, tuple(titles))
+            is_sentence = mark == SPACE and not separator and 2 * points <= len(names)
+            if (rank := 2 * points + (not comment)) > best and not is_sentence:
+                best, found = rank, (mark, names, line.number, tuple(titles))
         if not comment:
-            first_field = re.split("[,;\t]", line.text)[0]
-            if len(titles) == MOST_TITLES or (
-                first_field and all(map(is_number, first_field.split()))
-            ):
+            if len(titles) == MOST_TITLES or re.match(r"[-+.\d\s]+([,;\t|]|$)", line.text):
                 break
             titles.append(line)
     if found is None:
         return None
-    separator, names, number, above = found
-    return Layout(separator, _column_names(file, names, number), number, True, above)
+    mark, names, number, above = found
+    return Layout(mark, column_names(file, names, number), number, True, above)
 
 
 def _could_be_row(text: str, separator: str, width: int) -> bool:
@@ -141,7 +121,7 @@ def _could_be_row(text: str, separator: str, width: int) -> bool:
     return len(row) == width and not re.search("[ =]", row[0])
 
 
-def _column_names(file: File, names: list[str], line: int) -> tuple[str, ...]:
+def column_names(file: File, names: list[str], line: int) -> tuple[str, ...]:
     if len(names) > MOST_COLUMNS:
         raise file.error(f"more than the limit of {MOST_COLUMNS:,} columns", line)
     names = [name if column_key(name) else f"column {at}" for at, name in enumerate(names, 1)]
@@ -163,33 +143,56 @@ def bare(text: str, brackets: bool) -> str:
 def without_header(file: File, separator: str | None = None, brackets: bool = False) -> Layout:
     """Columns are called `column 1` and so on. Lines of words above the rows are titles."""
     lines = [Line(number, bare(text, brackets)) for number, text in head(file)]
-    separator = separator or separator_of(lines)
+    middle = min(len(lines) // 2, MOST_TITLES)
+    separator = separator or _only_separator(file, lines[middle:])
     rows = [fields(line.text, separator) for line in lines]
-    middle = min(len(rows) // 2, MOST_TITLES)
     body = [row for row in rows[middle:] if row and row != ["*"]]
     start = next((at for at in range(middle) if not _is_title(rows[at], body)), middle)
-    names = _column_names(file, [""] * max(len(rows[start]), 1), lines[start].number)
+    names = column_names(file, [""] * max(len(rows[start]), 1), lines[start].number)
     return Layout(separator, names, lines[start].number - 1, False, lines[:start], brackets)
 
 
+def _only_separator(file: File, lines: list[Line]) -> str:
+    """The suffix's, or else the one that parts most rows. Of several, one may give only numbers."""
+    texts = [re.sub(r'"[^"]*"', "...", text) for _, text in lines]
+    readings = {mark: [fields(text, mark) for text in texts] for mark in SEPARATORS.values()}
+    readings = {mark: rows for mark, rows in readings.items() if _parts(rows, mark)}
+    marks = [mark for mark in readings if mark in BY_SUFFIX.get(file.suffix, ())] or [*readings]
+    if len(marks) > 1:
+        marks = [m for m in marks if all(is_number(f) for f in readings[m][-1])] or marks
+    if "," in marks and any(_commas_are_decimal(readings[m]) for m in marks if m != ","):
+        marks.remove(",")
+    if len({str(readings[mark]) for mark in marks}) > 1:
+        choices = "; ".join(
+            f"FILE:separator={name} gives {', '.join(map(shorten, readings[mark][0][:4]))}"
+            for name, mark in SEPARATORS.items()
+            if mark in marks
+        )
+        whole = "FILE:format=id-per-line takes the whole line"
+        raise file.error(f"the separator is ambiguous: {choices}; {whole}", lines[0].number)
+    return marks[0] if marks else SPACE
+
+
+def _parts(rows: list[list[str]], mark: str) -> bool:
+    """Most rows have the same number of fields. No field holds a tab, or a padded separator."""
+    width = statistics.mode(map(len, rows))
+    if width < 2 or 2 * sum(len(row) == width for row in rows) <= len(rows):
+        return False
+    stray = r"[,;|]$" if mark == SPACE else "\t"
+    return not any(re.search(stray, field) for field in rows[0])
+
+
+def _commas_are_decimal(rows: list[list[str]]) -> bool:
+    return all(is_number(field) for row in rows for field in row if "," in field)
+
+
 def _is_title(row: list[str], body: list[list[str]]) -> bool:
-    """It starts with a word, and differs in kind from the rows below."""
-    if not row or not body:
+    """It starts with a word, and has another width than the rows, or words above their numbers."""
+    if not row or not body or not re.match(r"\W*[^\W\d]", " ".join(row)):
         return not row
-    if not re.match(r"\W*[^\W\d]", " ".join(row)):
-        return False
-    widths = {len(each) for each in body}
-    if widths == {len(row)} == {1}:
-        return all(is_number(each[0]) for each in body)
-    recurring = set(row) & {field for each in body for field in each}
+    if all(len(each) != len(row) for each in body):
+        return True
     numeric = [
-        at for at in range(min(widths)) if 2 * sum(is_number(r[at]) for r in body) > len(body)
+        at for at, cells in enumerate(zip(*body, strict=False)) if all(map(is_number, cells))
     ]
-    if 0 in numeric:
-        words = 2 * sum(map(is_number, row)) < len(row)
-        return len(row) not in widths or (words and all(map(is_number, recurring)))
-    if recurring:
-        return False
-    return len(row) not in widths or (
-        bool(numeric) and not any(NUMBER.match(row[at]) for at in numeric)
-    )
+    return bool(numeric) and 2 * sum(is_number(row[at]) for at in numeric) < len(numeric)

@@ -1,7 +1,8 @@
 """A batch of a table's rows, and its columns as ids, numbers and times."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import polars as pl
@@ -13,8 +14,7 @@ THOUSANDS = r"^[-+]?[1-9]\d{0,2}(%s\d{3})+$"
 FORMULA = "[-+=@]"
 EXPONENT = r"^-?\d(\.\d+)?[eE]\+\d+$"
 MARKED = rf"^-?\d+\.0*$|^'{FORMULA}|{EXPONENT}|^{CELL_ERROR}$"
-DATES = ("%Y-%m-%d %H:%M:%S%.f", "%Y-%m-%d %H:%M", "%Y-%m-%d")
-ZONE = r":\d\d(\.\d+)? ?(Z|UTC|[-+]\d\d(:?\d\d)?)$"
+BATCH = 2**18
 
 
 def as_text_cells(texts: pl.Series) -> pl.Series:
@@ -54,17 +54,18 @@ class Rows:
         kept = ~unwanted.fill_null(False)
         return replace(self, frame=self.frame.filter(kept), lines=self.lines[kept.to_numpy()])
 
-    def at(self, positions: np.ndarray, column: str) -> Self:
-        return replace(self, frame=self.frame[positions, [column]], lines=self.lines[positions])
+    def at(self, positions: np.ndarray, column: str | None = None) -> Self:
+        frame = self.frame[[column]] if column else self.frame
+        return replace(self, frame=frame[positions], lines=self.lines[positions])
 
     def refuse(self, bad: pl.Series | np.ndarray, column: str, cause: str) -> None:
         """Raise an InputError for the first row that is `bad`, if any is."""
         if not bad.any():
             return
-        row = int(pl.Series(bad).arg_true()[0])
+        row = int((bad := pl.Series(bad)).arg_true()[0])
         value = self.frame[column][row]
         problem = "is missing" if value is None else f"{shorten(value)} {cause}"
-        raise InputError(f"{self.source}, {self.unit} {self.lines[row]}: {column} {problem}")
+        raise BadRows(f"{self.source}, {self.unit} {self.lines[row]}: {column} {problem}", bad)
 
     def text(self, column: str) -> pl.Series:
         values = self.frame[column]
@@ -121,53 +122,52 @@ class Rows:
         self.refuse(bad, column, f"is not a whole number from 0 to {most:,}")
         return numbers.astype(np.int64)
 
-    def time_kind(self, column: str) -> str:
-        """`number`, `date` or `zoned date`, going by the first row."""
+    def sizes(self, column: str) -> np.ndarray:
+        """Web servers write `-` for no bytes."""
         values = self.frame[column]
-        if values.dtype.is_numeric():
-            return "number"
-        if values.dtype.is_temporal():
-            return "date"
-        first = self.text(column).head(1)
-        if not first.str.contains(r"^\d{4}[-/]\d").any():
-            return "number"
-        return "zoned date" if first.str.contains(ZONE).any() else "date"
-
-    def seconds(self, column: str, kind: str | None = None) -> np.ndarray:
-        """Numbers as they are, or ISO dates as seconds since 1970. Without a zone, in UTC.
-
-        A file's batches should all be read as the `kind` of its first.
-        """
-        values, kind = self.frame[column], kind or self.time_kind(column)
-        if kind == "number":
-            seconds = self.floats(column).to_numpy()
-        elif values.dtype in (pl.Duration, pl.Time):
-            seconds = values.cast(pl.Duration("us")).to_physical().to_numpy() / 1e6
-        else:
-            dates = values if values.dtype.is_temporal() else _dates(self.text(column), kind)
-            seconds = dates.dt.epoch("us").to_numpy() / 1e6
-        cause = f"is not a {kind} like the first time in the file"
-        if not np.isfinite(seconds[0]):
-            cause = "is neither a number of seconds nor an ISO date such as 2024-01-31T23:59:00"
-        self.refuse(~np.isfinite(seconds), column, cause)
-        return seconds
+        if values.dtype == pl.String and (none := values == "-").any():
+            return replace(self, frame=values.set(none, "0").to_frame()).counts(column)
+        return self.counts(column)
 
     def refuse_thousands(self, column: str, mark: str) -> None:
         bad = self.text(column).str.contains(THOUSANDS % mark)
         self.refuse(bad, column, "is ambiguous: write a decimal point, and no thousands separator")
 
 
-def _dates(text: pl.Series, kind: str) -> pl.Series:
-    formats: tuple[str, ...] = DATES
-    if kind == "zoned date":
-        formats = tuple(form + "%#z" for form in DATES[:2])
-    dates = _parsed(text, (formats[0].replace(" ", "T") if "T" in str(text[0]) else formats[0],))
-    if dates.has_nulls():
-        text = text.str.replace_all("/", "-").str.replace(" ?UTC$", "Z").str.replace(",", ".")
-        dates = _parsed(text.str.replace("T", " ", literal=True), formats)
-    return dates
+class BadRows(InputError):
+    """Names the first of the rows that are `bad`."""
+
+    def __init__(self, message: str, bad: Any = ()) -> None:
+        super().__init__(message)
+        self.bad = bad
 
 
-def _parsed(text: pl.Series, formats: tuple[str, ...]) -> pl.Series:
-    tries = (text.str.to_datetime(form, time_unit="us", strict=False) for form in formats)
-    return pl.select(pl.coalesce(tries)).to_series()
+@dataclass
+class BadLines:
+    """Refuses them, or with `skip` counts them."""
+
+    skip: bool = False
+    count: int = 0
+    first: InputError | None = None
+
+    def add(self, error: InputError, count: int = 1) -> None:
+        if not self.skip:
+            raise error
+        self.count, self.first = self.count + count, self.first or error
+
+    def sift(self, rows: Rows, check: Callable[[Rows], object]) -> Rows:
+        """If bad lines are skipped, without the rows that `check` refuses."""
+        while self.skip and len(rows.frame):
+            try:
+                check(rows)
+                break
+            except BadRows as error:
+                self.add(error, int(error.bad.sum()))
+                rows = rows.without(error.bad)
+        return rows
+
+    def notes(self, good: int) -> list[str]:
+        """If most lines are bad, the file is misread."""
+        if self.count > good:
+            raise InputError(f"{self.first}. Most lines are bad, so none is skipped")
+        return [f"bad lines skipped: {self.count:,}, such as {self.first}"] * bool(self.count)

@@ -7,21 +7,27 @@ undefined, so the standard library takes blocks with comments, loose quotes or r
 import csv
 import re
 from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
 from itertools import chain
+from operator import methodcaller
 
 import numpy as np
 import polars as pl
 
 from icnsim.textfiles.file import COMMENT, File, Line
 from icnsim.textfiles.layout import SPACE, WHOLE_LINE, Layout, bare, fields, trimmed
-from icnsim.textfiles.rows import Rows
+from icnsim.textfiles.rows import BadLines, Rows
 
 BLOCK = 2**22
 
 
-def read_rows(file: File, layout: Layout) -> Iterator[Rows]:
+def read_rows(file: File, layout: Layout, bad: BadLines) -> Iterator[Rows]:
     """Fields are stripped text, or null where empty. Empty rows and repeated headers are gone."""
-    blocks = (_tidy(block, layout) for block in file.blocks(BLOCK))
+    blocks = map(partial(_tidy, layout=layout), file.blocks(BLOCK))
+    if not layout.separator.isascii() or len(layout.separator) > 1:  # Polars takes one byte.
+        blocks = map(methodcaller("replace", layout.separator, WHOLE_LINE), blocks)
+        layout = replace(layout, separator=WHOLE_LINE)
     done = 0  # Lines before the block.
     for block in blocks:
         if done < layout.line:
@@ -31,7 +37,7 @@ def read_rows(file: File, layout: Layout) -> Iterator[Rows]:
             continue
         frame = _split_plain(block, layout)
         if frame is None:
-            frame, lines, done = _split_any(file, layout, block, blocks, done)
+            frame, lines, done = _split_any(file, layout, block, blocks, done, bad)
         else:
             lines, done = np.arange(done + 1, done + 1 + len(frame)), done + len(frame)
         rows = Rows(str(file.path), frame, lines, decimal_comma=layout.separator == ";")
@@ -92,7 +98,7 @@ def _split_plain(block: str, layout: Layout) -> pl.DataFrame | None:
 
 
 def _split_any(
-    file: File, layout: Layout, block: str, later: Iterator[str], done: int
+    file: File, layout: Layout, block: str, later: Iterator[str], done: int, bad: BadLines
 ) -> tuple[pl.DataFrame, np.ndarray, int]:
     """Reads on into `later` blocks if a quoted field runs past the end of this one."""
     waiting = block[:-1].split("\n")[::-1]
@@ -118,7 +124,8 @@ def _split_any(
         else:
             row = fields(line.text, layout.separator)
         if len(row) > width:
-            raise file.error(f"{len(row)} fields, where {width} are expected", line.number)
+            bad.add(file.error(f"{len(row)} fields, where {width} are expected", line.number))
+            continue
         rows.append([field or None for field in row] + [None] * (width - len(row)))
         lines.append(line.number)
     schema = dict.fromkeys(layout.columns, pl.String)

@@ -8,7 +8,7 @@ import polars as pl
 from icnsim.errors import InputError
 from icnsim.textfiles.file import shorten
 from icnsim.textfiles.rows import THOUSANDS, Rows, plain_ids
-from icnsim.workload.numbering import FREE, Numbering
+from icnsim.workload.numbering import FREE, Numbering, keys_of
 
 MISSING = ("na", "n/a", "#n/a", "nan", "null", "none", "-")
 MOST_IDS = 10**9
@@ -26,12 +26,15 @@ class Catalogue:
 
     def add(self, rows: Rows) -> tuple[np.ndarray, np.ndarray]:
         """Each row's place in `frame`, and the positions of the rows that brought new ids."""
-        numbers = self._numbering.find(rows.text(self.key))
+        texts = rows.text(self.key)
+        numbers = self._numbering.find(keys := keys_of(texts))
         described = [rows.text(name) for name in self.described]
         first = unknown = np.flatnonzero(numbers == FREE)
         if len(unknown):  # Only these can be missing, or written in another way.
             ids = rows.at(unknown, self.key).ids(self.key)
-            numbers[unknown], new = self._numbering.number(ids)
+            numbers[unknown], new = self._numbering.number(
+                keys.take(unknown, axis=0) if ids.equals(texts.gather(unknown)) else keys_of(ids)
+            )
             if self._numbering.count > MOST_IDS:
                 raise InputError(f"{rows.source}: more than the limit of {MOST_IDS:,} distinct ids")
             first = unknown[new]
@@ -45,7 +48,7 @@ class Catalogue:
     def labels(self, rows: Rows) -> np.ndarray:
         """Each row's place in `frame`, where any text will do, or none."""
         texts = rows.text(self.key).fill_null("")
-        numbers, new = self._numbering.number(texts)
+        numbers, new = self._numbering.number(keys_of(texts))
         self.frame.vstack((texts.gather(new) + "").to_frame(), in_place=True)
         return numbers
 

@@ -14,7 +14,7 @@ from icnsim.errors import InputError
 from icnsim.names import validate
 from icnsim.textfiles.file import File, split_source
 from icnsim.workload.columns import TraceOptions
-from icnsim.workload.formats import frame_table, open_items, open_trace
+from icnsim.workload.formats import open_items, open_trace, read_frame
 from icnsim.workload.generators import GENERATORS, generate
 from icnsim.workload.mixing import mixed
 from icnsim.workload.stream import Workload
@@ -131,10 +131,10 @@ def _read(
 ) -> Workload:
     if isinstance(source, str | os.PathLike):
         options, (path, *items) = _files(source, given)
-        table, name = open_trace(File(path, options.encoding), options, options.format), str(source)
+        table, name = open_trace(File(path, options.encoding), options), str(source)
     else:
         options, name = validate(TraceOptions, given, "table"), "table"
-        table, items = frame_table(source), [Path(options.items)] if options.items else []
+        table, items = read_frame(source, options), [Path(options.items)] if options.items else []
     described = open_items(File(items[0], options.encoding), options) if items else None
     workload = from_table(table, options, features, described, group_by, keep_rows)
     return replace(workload, name=name, reload=partial(_read, source, given, features))

@@ -20,21 +20,16 @@ class Numbering:
         self._keys = np.zeros((0, 2), np.uint64)
         self._slots = np.full(1, FREE, np.int32)
 
-    def find(self, ids: pl.Series) -> np.ndarray:
-        """Each id's number, or FREE."""
-        return self._find(_keys(ids))
-
-    def number(self, ids: pl.Series) -> tuple[np.ndarray, np.ndarray]:
+    def number(self, keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each id's number, and the positions of the ids that got a new one."""
-        keys = _keys(ids)
-        numbers, added = self._find(keys), [np.empty(0, np.int64)]
+        numbers, added = self.find(keys), [np.empty(0, np.int64)]
         unknown = np.flatnonzero(numbers == FREE)
         while len(unknown):  # Once, unless two ids share half of their hash.
             is_first = pl.Series(keys[unknown, 0]).is_first_distinct().to_numpy()
             first, unknown = unknown[is_first], unknown[~is_first]
             numbers[first] = np.arange(self.count, self.count + len(first))
             self._add(keys.take(first, axis=0))
-            numbers[unknown] = self._find(keys.take(unknown, axis=0))
+            numbers[unknown] = self.find(keys.take(unknown, axis=0))
             unknown = unknown[numbers[unknown] == FREE]
             added.append(first)
         return numbers, np.concatenate(added)
@@ -42,7 +37,8 @@ class Numbering:
     def _home(self, keys: np.ndarray) -> np.ndarray:
         return keys[:, 0].view(np.int64) & (len(self._slots) - 1)
 
-    def _find(self, keys: np.ndarray) -> np.ndarray:
+    def find(self, keys: np.ndarray) -> np.ndarray:
+        """Each id's number, or FREE."""
         slots = self._home(keys)
         numbers = self._slots[slots]
         waiting = np.flatnonzero(numbers != FREE)
@@ -74,5 +70,5 @@ class Numbering:
             numbers, slots = numbers[lost], (slots[lost] + 1) & (len(self._slots) - 1)
 
 
-def _keys(ids: pl.Series) -> np.ndarray:
+def keys_of(ids: pl.Series) -> np.ndarray:
     return np.stack([ids.hash(seed).to_numpy() for seed in (1, 2)], axis=1)

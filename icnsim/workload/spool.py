@@ -10,21 +10,21 @@ import numpy as np
 from icnsim.errors import InputError, require_memory
 from icnsim.workload.stream import CHUNK
 
-TYPES = {"time": "f8", "content": "i4", "origin": "i4", "size": "i8", "group": "i4", "row": "i8"}
-
 
 class Spool:
-    """Records with some of the fields in TYPES."""
+    """Records whose fields are those of the first columns that are appended."""
 
-    def __init__(self, names: list[str]) -> None:
-        self.dtype = np.dtype([(name, TYPES[name]) for name in names])
+    def __init__(self) -> None:
+        self.dtype = np.dtype([])
         self.count = 0
         self._file = tempfile.TemporaryFile()  # noqa: SIM115
         weakref.finalize(self, self._file.close)
 
     def append(self, columns: dict[str, np.ndarray] | np.ndarray) -> None:
-        records = np.empty(len(columns["content"]), self.dtype)
-        for name in self.dtype.names or ():
+        names = list(columns) if isinstance(columns, dict) else list(columns.dtype.names or ())
+        self.dtype = np.dtype([(name, columns[name].dtype) for name in names])
+        records = np.empty(len(columns[names[0]]), self.dtype)
+        for name in names:
             records[name] = columns[name]
         try:
             self._file.write(records.data)
@@ -35,7 +35,7 @@ class Spool:
         self.count += len(records)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Spool, (list(self.dtype.names or ()),), list(self.chunks())
+        return Spool, (), list(self.chunks())
 
     def __setstate__(self, chunks: list[np.ndarray]) -> None:
         for records in chunks:
@@ -52,7 +52,7 @@ class Spool:
     def by_time(self) -> "Spool":
         """Equal times keep their order."""
         require_memory(self.count * 24, f"sorting {self.count:,} requests by time")
-        records, result = self._map(0, self.count), Spool(list(self.dtype.names or ()))
+        records, result = self._map(0, self.count), Spool()
         order = np.argsort(records["time"], kind="stable")
         for start in range(0, self.count, CHUNK):
             result.append(records.take(order[start : start + CHUNK]))

@@ -16,7 +16,7 @@ from icnsim.errors import InputError
 from icnsim.textfiles.file import shorten
 from icnsim.textfiles.layout import column_key
 from icnsim.textfiles.rows import plain_ids
-from icnsim.workload.columns import find_column, listing
+from icnsim.workload.columns import require_column
 
 CHUNK = 2**16
 MOST_CONTENTS = 2**31 - 1
@@ -216,10 +216,7 @@ class Workload:
 
 def _by_content(name: str, workload: Workload) -> Workload:
     """Grouped by a column of its contents."""
-    columns = workload.contents.columns
-    column = find_column(name, columns)
-    if column is None:
-        raise InputError(f"{workload.name}: no column {name!r} (columns: {listing(columns)})")
+    column = require_column(workload.name, name, workload.contents.columns)
     labels, numbers = labelled(workload.contents[column])
 
     def chunks() -> Iterator[Chunk]:

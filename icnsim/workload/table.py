@@ -1,6 +1,7 @@
-"""A workload from a table with one request per row."""
+"""A workload from a table of requests."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 import numpy as np
 import polars as pl
@@ -11,22 +12,19 @@ from icnsim.textfiles.layout import column_key
 from icnsim.textfiles.rows import Rows, plain_ids
 from icnsim.workload.catalogue import Catalogue, as_features
 from icnsim.workload.columns import (
-    PER_SECOND,
+    METHODS,
     TraceOptions,
-    assign_roles,
     find_column,
     listing,
-    time_unit,
+    named_like,
+    require_column,
 )
 from icnsim.workload.formats import Table
-from icnsim.workload.spool import Spool
-from icnsim.workload.stream import EPOCH_S, Chunk, Workload, labelled
-from icnsim.workload.ticks import Spreader, coarse_tick
+from icnsim.workload.operations import Reads, repeated
+from icnsim.workload.records import Columns, Records, column_notes
+from icnsim.workload.stream import Chunk, Workload, labelled
 
-SLOT_S = 0.01
-MOST_REQUESTS = 10**10
-LATEST_S = 1e11  # The year 5138. Later times are in a smaller unit.
-LONGEST_WAIT_S = 3600
+TOTALS = r"(Grand )?Totals?|(GRAND )?TOTALS?|Grand total|Sum|SUM|Summe|Gesamt|Average"
 
 
 def from_table(
@@ -37,102 +35,174 @@ def from_table(
     group_by: str | None = None,
     keep_rows: bool = False,
 ) -> Workload:
-    """`items` has a row per content, in which features are looked for too."""
-    roles = assign_roles(table.source, table.columns, options)
-    chosen = _choose(table, items, table.features if features is None else features, roles)
-    own = [name for name in chosen if name in table.columns]
-    custodian = [roles["custodian"]] if "custodian" in roles else []
-    contents = Catalogue(roles["content"], list(dict.fromkeys([*own, *custodian])))
-    clock = Clock(roles["time"], time_unit(roles["time"], options)) if "time" in roles else None
-    grouping = group_by and _group_column(group_by, table, items, roles)
-    groups = Catalogue(grouping) if grouping in table.columns and grouping else None
-    kept: list[pl.DataFrame] | None = [] if keep_rows else None
-    spool, origins = _read(table, roles, contents, clock, groups, kept)
-    described = contents.frame
-    del contents
-    guessed = options.content is None and column_key(roles["content"]) == "id"
-    if guessed and len(described) == spool.count > 9 and len(table.columns) > len(roles):
-        raise InputError(
-            f"{table.source}: no id repeats, so it may number the rows: write FILE:content=COLUMN"
-        )
-    if clock and not clock.in_order:
-        spool = spool.by_time()
+    """`items` has a row per content, in which features and `group_by` are looked for too."""
+    roles = options.roles(table.source, table.columns, table.log)
+    columns = [*table.columns, *(items.columns if items else ())]
+    chosen = _features(
+        table.source, table.features if features is None else features, columns, roles
+    )
+    grouping = None
+    if group_by:
+        named = group_by if find_column(group_by, columns) else roles.get(group_by, group_by)
+        grouping = require_column(table.source, named, columns)
+    wanted = list(dict.fromkeys(filter(None, [*chosen, grouping])))
+    if not keep_rows:
+        table.unwanted.update(set(table.columns) - {*roles.values(), *wanted})
 
-    tick_s = None
-    if clock and not options.simultaneous:
-        dated = clock.kind != "number" or clock.first > EPOCH_S
-        tick_s = coarse_tick((records["time"] for records in spool.chunks()), dated)
-
-    notes = [*table.notes, *_column_notes(table, roles, [*own, grouping or ""])]
-    if tick_s:
-        notes.append(
-            f"requests that share a tick of {tick_s:g} s are spread over it, in the order given"
-            " (simultaneous=true keeps them together)"
-        )
-    notes += clock.notes() if clock else [f"no times, so one request every {SLOT_S * 1000:g} ms"]
+    reader = _Requests(table, roles, chosen, grouping, keep_rows)
+    records, notes = reader.read(options)
+    notes += column_notes(table, roles, [*wanted, *table.features]) + _assumed(
+        table, roles, options
+    )
+    described = reader.contents.frame
     if items:
-        wanted = [name for name in chosen if name not in own]
-        wanted += [grouping] if grouping and not groups and grouping not in wanted else []
-        described = described.hstack(_look_up(described.to_series(), items, options, wanted, notes))
-    columns = [described.to_series().alias("content")]
+        looked_up = [name for name in wanted if name not in table.columns]
+        described = described.hstack(
+            _look_up(described.to_series(), items, options, looked_up, notes)
+        )
+    contents = [described.to_series().alias("content")]
     for name in chosen:
         made, remarks = as_features(table.source, described[name])
-        columns += made
+        contents += made
         notes += remarks
-    names = tuple(column.name for column in columns[1:])
-    columns += [plain_ids(described[name]).alias("custodian") for name in custodian]
-
+    names = tuple(column.name for column in contents[1:])
+    if "custodian" in roles:
+        contents.append(plain_ids(described[roles["custodian"]]).alias("custodian"))
     labels: tuple[str, ...] = ()
     group_of = None
     if grouping:
-        labels, group_of = labelled((groups.frame if groups else described)[grouping])
-
-    def input_rows() -> pl.DataFrame:
-        places = np.empty(spool.count, np.int64)
-        places[spool.column("row")] = np.arange(spool.count)
-        rows = pl.concat(kept or []).rename({"request": "request_given"}, strict=False)
-        return pl.DataFrame([*map(_typed, rows), pl.Series("request", places)])
-
-    def chunks() -> Iterator[Chunk]:
-        rng, done = np.random.default_rng(0), 0
-        spreader = Spreader(spool.column("time")) if tick_s else None
-        for records in spool.chunks():
-            count, done = len(records), done + len(records)
-            time = (
-                clock.shifted(records["time"]) if clock else np.arange(done - count, done) * SLOT_S
-            )
-            yield Chunk(
-                time + tick_s * spreader.shares(records["time"]) if spreader and tick_s else time,
-                records["content"],
-                rng.integers(2**32, size=count) if origins is None else records["origin"],
-                records["size"] if "size_bytes" in roles else None,
-                None if group_of is None else group_of[records["group" if groups else "content"]],
-            )
-
-    frame = pl.DataFrame(columns)
+        labels, group_of = labelled((reader.groups.frame if reader.groups else described)[grouping])
+    start_s = records.clock.start if records.clock else 0.0
     return Workload(
         table.source,
-        spool.count,
-        frame,
-        chunks,
+        records.count,
+        pl.DataFrame(contents),
+        partial(_chunks, records, start_s, group_of),
         names,
-        origins,
-        notes=notes,
+        reader.origin_names(),
+        notes=["times count from the first request"] * bool(start_s) + notes,
         advice=table.advice,
         group_by=group_by,
         groups=labels,
-        inputs=input_rows if keep_rows else None,
-        start_s=clock.start if clock else 0.0,
-        tick_s=tick_s,
+        inputs=None if reader.kept is None else partial(_input_rows, records, reader.kept),
+        start_s=start_s,
+        tick_s=records.tick_s,
     )
 
 
-def _group_column(name: str, table: Table, items: Table | None, roles: dict[str, str]) -> str:
-    columns = [*table.columns, *(items.columns if items else ())]
-    column = find_column(name, columns) or roles.get(name)
-    if column is None:
-        raise InputError(f"{table.source}: no column {name!r} (columns: {listing(columns)})")
-    return column
+class _Requests:
+    """Numbers the contents, origins and groups of a table's requests as they first appear."""
+
+    def __init__(
+        self,
+        table: Table,
+        roles: dict[str, str],
+        features: list[str],
+        grouping: str | None,
+        keep_rows: bool,
+    ) -> None:
+        self.table, self.roles = table, roles
+        own = [name for name in (*features, roles.get("custodian")) if name in table.columns]
+        self.contents = Catalogue(roles["content"], list(dict.fromkeys(filter(None, own))))
+        self.origin = next((role for role in ("node", "client") if role in roles), "")
+        self.origins = Catalogue(roles[self.origin]) if self.origin else None
+        self.groups = Catalogue(grouping) if grouping and grouping in table.columns else None
+        self.kept: list[pl.DataFrame] | None = [] if keep_rows else None
+        self.origin_lines: list[np.ndarray] = []
+        self.count, self.totals_line = 0, 0
+
+    def read(self, options: TraceOptions) -> tuple[Records, list[str]]:
+        table, roles = self.table, self.roles
+        reads = Reads(roles, options.reads, table.log or bool(options.operation), table.bad)
+        records = Records(table, options, roles, self._batches(reads), self._check, self._convert)
+        if not records.count:
+            advice = [f"{note}; FILE:reads=A|B lists the reads" for note in reads.notes()]
+            raise InputError("; ".join([f"{table.source}: there are no requests", *advice]))
+        if self.totals_line and not options.format:
+            raise InputError(
+                f"{table.source}, line {self.totals_line}: this looks like a row of totals:"
+                " delete it, or if it is a request, write FILE:format=csv"
+            )
+        if options.content is None and self._numbers_rows():
+            raise InputError(
+                f"{table.source}: no value of {shorten(roles['content'])} repeats, so it may number"
+                f" the rows: write FILE:content=COLUMN (columns: {listing(table.columns)})"
+            )
+        return records, records.notes + reads.notes()
+
+    def _batches(self, reads: Reads) -> Iterator[Rows]:
+        for rows in (reads.of(rows) for rows in self.table.batches if len(rows.frame)):
+            if column := self.roles.get("count"):
+                rows = self.table.bad.sift(rows, partial(Rows.counts, column=column))
+                yield from (copies for copies, _ in repeated(rows, rows.counts(column)))
+            else:
+                yield rows
+
+    def _check(self, rows: Rows) -> None:
+        for role in self.roles.keys() & {"content", "node", "client", "custodian"}:
+            rows.ids(self.roles[role])
+        if "size_bytes" in self.roles:
+            rows.sizes(self.roles["size_bytes"])
+
+    def _convert(self, rows: Rows) -> Columns:
+        columns, self.totals_line = {}, 0
+        for name, catalogue in {"content": self.contents, "origin": self.origins}.items():
+            if catalogue:
+                columns[name], first = catalogue.add(rows)
+                if name == "origin" and rows.unit == "line":
+                    self.origin_lines.append(rows.lines[first])
+                if len(rows.frame) - 1 in first[-1:] and self._names_totals(rows, catalogue):
+                    self.totals_line = rows.lines[-1]
+        if "custodian" in self.roles:
+            rows.ids(self.roles["custodian"])
+        if "size_bytes" in self.roles:
+            columns["size"] = rows.sizes(self.roles["size_bytes"])
+        if self.groups:
+            columns["group"] = self.groups.labels(rows)
+        if self.kept is not None:
+            self.kept.append(rows.frame)
+            columns["row"] = np.arange(self.count, self.count + len(rows.frame))
+        self.count += len(rows.frame)
+        return columns
+
+    def _names_totals(self, rows: Rows, catalogue: Catalogue) -> bool:
+        is_sheet = rows.unit == "line" and rows.frame.width > 1 and not self.table.log
+        return is_sheet and catalogue.frame[catalogue.key][-1:].str.contains(f"^({TOTALS})$")[0]
+
+    def _numbers_rows(self) -> bool:
+        """A column with a vague name in which nothing repeats, beside one that is not used."""
+        ids, vague = self.contents.frame.to_series(), column_key(self.roles["content"])
+        if vague not in ("id", "request") or len(self.table.columns) == len(self.roles):
+            return False
+        steps = ids[:9].cast(pl.Int64, strict=False).diff()[1:].to_list()
+        counts_up = len(steps) > 1 and set(steps) == {1}
+        return len(ids) == self.count and (self.count > 9 or counts_up)
+
+    def origin_names(self) -> pl.DataFrame | None:
+        if not self.origins:
+            return None
+        lines = {"line": np.concatenate(self.origin_lines)} if self.origin_lines else {}
+        return pl.DataFrame({self.origin: self.origins.frame.to_series(), **lines})
+
+
+def _chunks(records: Records, start_s: float, group_of: np.ndarray | None) -> Iterator[Chunk]:
+    rng = np.random.default_rng(0)
+    for times, chunk in records.chunks(start_s):
+        has = chunk.dtype.names or ()
+        yield Chunk(
+            times,
+            chunk["content"],
+            chunk["origin"] if "origin" in has else rng.integers(2**32, size=len(chunk)),
+            chunk["size"] if "size" in has else None,
+            None if group_of is None else group_of[chunk["group" if "group" in has else "content"]],
+        )
+
+
+def _input_rows(records: Records, kept: list[pl.DataFrame]) -> pl.DataFrame:
+    places = np.empty(records.count, np.int64)
+    places[records.spool.column("row")] = np.arange(records.count)
+    rows = pl.concat(kept).rename({"request": "request_given"}, strict=False)
+    return pl.DataFrame([*map(_typed, rows), pl.Series("request", places)])
 
 
 def _typed(values: pl.Series) -> pl.Series:
@@ -143,110 +213,25 @@ def _typed(values: pl.Series) -> pl.Series:
     return next((each for each in numbers if each.null_count() == values.null_count()), values)
 
 
-class Clock:
-    """Reads a column of times, and learns their range and order."""
-
-    def __init__(self, column: str, unit: str | None) -> None:
-        self.column, self.unit, self.kind = column, unit, ""
-        self.first, self.last, self.in_order = np.inf, -np.inf, True
-
-    def read(self, rows: Rows) -> np.ndarray:
-        self.kind = self.kind or rows.time_kind(self.column)
-        times = rows.seconds(self.column, self.kind)
-        if self.kind == "number":
-            if column_key(self.column).startswith("date") and not self.unit:
-                cause = "could be a calendar date: write an ISO date, or FILE:time_unit=s"
-                rows.refuse(times < EPOCH_S, self.column, cause)
-            times = times / PER_SECOND[self.unit or "s"]
-            cause = "is too large for seconds: write FILE:time_unit=ms, us or ns"
-            rows.refuse(np.abs(times) > LATEST_S, self.column, cause)
-        self.in_order &= bool(times[0] >= self.last and (times[1:] >= times[:-1]).all())
-        self.first, self.last = min(self.first, times.min()), max(self.last, times.max())
-        return times
-
-    @property
-    def start(self) -> float:
-        """Times stay as they are if they count from the start of the trace."""
-        longest_wait = max(self.last - self.first, LONGEST_WAIT_S)
-        return 0.0 if self.kind == "number" and 0 <= self.first <= longest_wait else self.first
-
-    def shifted(self, times: np.ndarray) -> np.ndarray:
-        times = times - self.start
-        return times.round(6) if self.start > EPOCH_S else times
-
-    def notes(self) -> list[str]:
-        notes = ["times count from the first request"] * bool(self.start)
-        return notes + ["the rows are replayed in time order, not as listed"] * (not self.in_order)
-
-
-def _read(
-    table: Table,
-    roles: dict[str, str],
-    contents: Catalogue,
-    clock: Clock | None,
-    groups: Catalogue | None,
-    kept: list[pl.DataFrame] | None,
-) -> tuple[Spool, pl.DataFrame | None]:
-    """The requests, and the names from which they come."""
-    role = next((role for role in ("node", "client") if role in roles), None)
-    origins, lines = Catalogue(roles[role]) if role else None, []
-    present = {"time": clock, "content": True, "origin": origins, "size": "size_bytes" in roles}
-    present |= {"group": groups, "row": kept is not None}
-    spool = Spool([name for name, there in present.items() if there])
-    for rows in table.batches:
-        if rows.frame.is_empty():
-            continue
-        columns = {"content": contents.add(rows)[0]}
-        if "custodian" in roles:
-            rows.ids(roles["custodian"])
-        if clock:
-            columns["time"] = clock.read(rows)
-        if origins:
-            columns["origin"], first = origins.add(rows)
-            lines += [rows.lines[first]] * (rows.unit == "line")
-        if "size_bytes" in roles:
-            columns["size"] = rows.counts(roles["size_bytes"])
-        if groups:
-            columns["group"] = groups.labels(rows)
-        if kept is not None:
-            kept.append(rows.frame)
-            columns["row"] = np.arange(spool.count, spool.count + len(rows.frame))
-        spool.append(columns)
-        if spool.count > MOST_REQUESTS:
-            raise InputError(f"{table.source}: more than the limit of {MOST_REQUESTS:,} requests")
-    if not spool.count:
-        raise InputError(f"{table.source}: it is empty: there are no requests")
-    if not (origins and role):
-        return spool, None
-    places = {"line": np.concatenate(lines)} if lines else {}
-    return spool, pl.DataFrame({role: origins.frame.to_series(), **places})
-
-
-def _choose(
-    table: Table, items: Table | None, features: Sequence[str], roles: dict[str, str]
+def _features(
+    source: str, names: Sequence[str], columns: list[str], roles: dict[str, str]
 ) -> list[str]:
-    columns = [*table.columns, *(items.columns if items else ())]
-    columns = [name for name in columns if name != roles["content"]]
-    columns = [name for name in columns if name not in ("content", "custodian")]
+    columns = [name for name in columns if name not in (roles["content"], "content", "custodian")]
     chosen = []
-    for name in features:
+    for name in names:
         column = find_column(f"feature_{name}" if name.isdigit() else name, columns)
         if column is None:
             known = listing(columns) or "none"
-            raise InputError(f"{table.source}: unknown feature {name!r} (columns: {known})")
+            raise InputError(f"{source}: unknown feature {name!r} (columns: {known})")
         chosen.append(column)
     return list(dict.fromkeys(chosen))
 
 
-def _column_notes(table: Table, roles: dict[str, str], features: list[str]) -> list[str]:
-    notes = [
-        f"the column {shorten(column)} is the {role}"
-        for role, column in roles.items()
-        if column_key(column) != role
-    ]
-    unused = [c for c in table.columns if c not in (*roles.values(), *features, *table.features)]
-    if unused:
-        notes.append(f"columns not used: {listing(unused)}")
+def _assumed(table: Table, roles: dict[str, str], options: TraceOptions) -> list[str]:
+    notes = []
+    if "operation" not in roles and options.operation is None:
+        for column in named_like(METHODS, table.columns)[:1]:
+            notes.append(f"every row is a request (FILE:operation={column} keeps only the reads)")
     if "client" in roles:
         notes.append("a client that is not a router is given one, by a stable hash of its name")
     elif "node" not in roles:
@@ -260,7 +245,7 @@ def _look_up(
     """The `wanted` columns of `items`, in the order of `ids`."""
     named = options.content if options.content and not options.content.isdigit() else ""
     key = TraceOptions(content=find_column(named, items.columns) if named else None)
-    catalogue = Catalogue(assign_roles(items.source, items.columns, key)["content"], wanted)
+    catalogue = Catalogue(key.roles(items.source, items.columns)["content"], wanted)
     for rows in items.batches:
         catalogue.add(rows)
     absent = len(ids) - int(ids.is_in(catalogue.frame.to_series().implode()).sum())

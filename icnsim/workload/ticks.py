@@ -12,11 +12,11 @@ LEAST_SHARED_TICKS, LEAST_TIES = 10, 1000
 RARE = 0.01
 
 
-def coarse_tick(chunks: Iterable[np.ndarray], calendar: bool) -> float | None:
+def coarse_tick(chunks: Iterable[np.ndarray], recorded: bool) -> float | None:
     """The longest step, from 1 ms to a day, on which all these sorted times lie.
 
-    None if there is none, or if the ties are not the clock's doing: they are few among plain
-    numbers, as in a case written by hand, or rare on a clock that is finer than a second.
+    None if there is none, or if the ties are not the clock's doing: they are few, and the times
+    were not `recorded` by a machine, or they are rare on a clock that is finer than a second.
     """
     tick, count, ties, shared, moved = LONGEST, 0, 0, 0, False
     previous = np.empty(0)
@@ -32,7 +32,7 @@ def coarse_tick(chunks: Iterable[np.ndarray], calendar: bool) -> float | None:
         previous, moved = times[-1:], moved or len(steps) > 0
     if not moved:  # Only the one time itself can tell.
         tick = int(np.gcd(tick, round(previous[0] * GRID)))
-    many = calendar or shared >= LEAST_SHARED_TICKS or ties >= LEAST_TIES
+    many = recorded or shared >= LEAST_SHARED_TICKS or ties >= LEAST_TIES
     if tick < FINEST or not many or ties <= (RARE * count if tick < GRID else 0):
         return None
     return tick / GRID

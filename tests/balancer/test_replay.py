@@ -32,6 +32,25 @@ def test_options_name_the_time_unit_and_the_encoding(tmp_path):
     assert [event[:2] for event in events] == [(0, "é"), (1.5, "b")]
 
 
+def test_events_are_read_as_any_trace_is(tmp_path):
+    text = "31/01/2024|23:59:59|a|1\n01/02/2024|00:00:00|b|x\n01/02/2024|00:00:01|b|5\n"
+    options = ":date=1,time=2,user=3,event_type=4,time_format=%d/%m/%Y %H:%M:%S,bad_lines=skip"
+    assert list(read(tmp_path, text, options).events()) == [
+        Event(0, "a", 4, 1),
+        Event(2, "b", 4, 5),
+    ]
+    log = '192.0.2.1 - - [02/Mar/2024:10:00:00 +0000] "GET / HTTP/1.1" 200 9\n'
+    assert [event.user for event in read(tmp_path, log).events()] == ["192.0.2.1"]
+
+
+def test_a_coarse_clock_is_spread_unless_an_option_says_otherwise():
+    frame = pl.DataFrame({"ts": sorted([*range(20)] * 3), "user_id": range(60)})
+    workload = load_workload(frame)
+    times = [event.time_s for event in workload.events()]
+    assert (len(set(times)), workload.duration_s) == (60, times[-1])
+    assert len({event.time_s for event in load_workload(frame, simultaneous=True).events()}) == 20
+
+
 def test_what_is_assumed_or_unused_is_noted(tmp_path):
     assert read(tmp_path, "time,user,cell\n2,a,x\n1,b,y\n").notes == (
         "the rows are replayed in time order, not as listed",
@@ -50,7 +69,7 @@ def test_a_frame_with_one_instant_runs():
     ("text", "message"),
     [
         ("time,user\n", "no events"),
-        ("time,person\n1,a\n", "line 1: .*: user"),
+        ("time,person\n1,a\n", "no column is called user .*'person'"),
         ("time,user\n1,a\nsoon,b\n", "line 3: time 'soon'"),
         ("time,user\n1,a\n2,\n", "line 3: user is missing"),
         ("time,user,user_type\n1,a,1\n2,a,0\n", "line 3: user_type '0' is not one of"),

@@ -7,12 +7,16 @@ import random
 import pytest
 
 from icnsim import InputError
-from icnsim.textfiles import read_table, split
+from icnsim.textfiles import split
 from icnsim.textfiles.file import LONGEST_LINE, File, open_compressed, split_source
+from icnsim.textfiles.layout import find_header
+from icnsim.textfiles.rows import BadLines
 
 
 def read(path, **options):
-    batches = list(read_table(path, ["a", "b"], **options))
+    file = File(path, **options)
+    layout = find_header(file, lambda keys: len({"a", "b"} & set(keys)))
+    batches = list(split.read_rows(file, layout, BadLines()))
     return [
         (n, row) for rows in batches for n, row in zip(rows.lines, rows.frame.rows(), strict=True)
     ]
@@ -60,7 +64,6 @@ def test_another_encoding_must_be_named(encoding, tmp_path):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("a,c\n1,2\n", "line 1: the header needs these columns too: b"),
         ("a,b,A\n1,2,3\n", "line 1: the column 'a' appears twice"),
         ("a,b\n1,2\n1,2,3\n", "line 3: 3 fields, where 2 are expected"),
         ("a,b\n1,2\n1,2,,4\n", "line 3: 4 fields"),
@@ -69,7 +72,7 @@ def test_another_encoding_must_be_named(encoding, tmp_path):
         ("a,b\n" + "x" * 6 * LONGEST_LINE, "longer than 1,000,000 characters"),
         ("a,b," + ",".join(f"c{i}" for i in range(1000)), "limit of 1,000 columns"),
     ],
-    ids=range(8),
+    ids=range(7),
 )
 def test_a_bad_table_is_refused_with_its_cause(text, message, tmp_path):
     (tmp_path / "t.csv").write_text(text)

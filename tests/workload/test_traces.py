@@ -78,7 +78,7 @@ def test_an_event_list_may_name_its_features_like_a_tables_columns(mark, load, r
 
 
 def test_doubts_about_an_event_list_are_noted(load):
-    assert "read as an event list" in load("t.txt", "1 7 100\n2 8 200\n").notes[0]
+    assert "read as an event list" in load("t.txt", "2 7 100\n1 8 200\n").notes[0]
     assert "if it is a header" in load("event_list.txt", "0,1,2\n7,8,0\n").notes[0]
 
 
@@ -136,7 +136,7 @@ def test_oracle_general_records_of_size_0_are_no_requests(load, requests_of):
 
 
 def test_columns_by_name_by_number_or_left_out(load, requests_of):
-    text = "op,when,page,size\nr,2,a,10\nw,1,b,20\n"
+    text = "op,when,page,size\n28,2,a,10\n2a,1,b,20\n"
     by_name = load("t.csv:content=PAGE,time=when", text)
     assert requests_of(by_name) == [(1, "b", 20), (2, "a", 10)]
     assert "columns not used: 'op'" in by_name.notes
@@ -276,6 +276,21 @@ def test_a_column_names_each_contents_custodian(load):
         ("e.txt", "router a b\n1 2 3\n", "line 1: .*the router last"),
         ("t.txt", "1\n2\n3 4\n5\n", "line 3: 2 fields"),
         ("t.dat", "1 2 3\n", "give --format"),
+        (
+            "t.dat:content=2",
+            "a|b;c\nd|e;f\n",
+            "=semicolon gives 'd.e', 'f'; .*=pipe gives 'd', 'e;f'",
+        ),
+        ("t.txt", "1 7\n2 8\n", "first column could be a time"),
+        ("t.json", '[\n  {"url": "/a"}\n]', "one object on each line"),
+        ("t.csv", "time,content\n2024013123,a\n", "time_format=%Y%m%d%H,"),
+        ("t.csv", "time,content\n20240131235900,a\n", "time_format=%Y%m%d%H%M%S,"),
+        ("t.csv", "time,content\n130000000000000000,a\n", "time_unit=100ns makes it 2012-12-14"),
+        ("t.csv:time_unit=weeks", CLEAN, "a multiple such as 100ns"),
+        ("t.csv", "key,op\na,GET\nb,FETCH\n", "line 3: op 'FETCH' may be a read or not"),
+        ("t.csv", "key,op\na,SET\n", "no requests.*1 'SET'"),
+        ("t.csv", "key,op_count\na,1e14\n", "more than the limit"),
+        ("t.csv:bad_lines=skip", CLEAN + "x,a,1\n" * 4, "line 5: .*Most lines are bad"),
         ("t.oracleGeneral", "x" * 25, "24-byte records"),
         ("t.parquet", CLEAN, "not a readable Parquet file"),
     ],
