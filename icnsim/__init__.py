@@ -5,7 +5,7 @@ from icnsim.analysis.results import Results
 from icnsim.engine.view import Router
 from icnsim.errors import InputError, PolicyError
 from icnsim.policies.catalogue import register
-from icnsim.policies.python.bases import Admission, Eviction, Forwarding
+from icnsim.policies.python.bases import Admission, Eviction, Forwarding, Strategy
 from icnsim.settings import Outage, Settings
 from icnsim.simulation import Simulation, run
 from icnsim.study import compare, load_results, report, sweep
@@ -25,6 +25,7 @@ __all__ = [
     "Router",
     "Settings",
     "Simulation",
+    "Strategy",
     "Workload",
     "compare",
     "load_results",

@@ -26,7 +26,7 @@ def chosen_length(workload: Workload, graph: nx.Graph, settings: Settings) -> in
     if settings.requests and not workload.longer:
         raise InputError(f"requests: {workload.name} has a length of its own")
     # A warm-up or an outage was placed with the usual length in mind.
-    pinned = settings.warmup is not None or settings.outages or settings.trace
+    pinned = settings.warmup is not None or settings.outages or settings.trace or settings.processes
     if settings.requests or pinned or not workload.longer:
         return settings.requests
     requests = workload.requests

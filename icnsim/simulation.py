@@ -4,6 +4,7 @@ import os
 import time
 from collections import Counter
 from collections.abc import Callable, Hashable
+from dataclasses import replace
 from importlib.metadata import version
 from math import inf
 from numbers import Real
@@ -14,11 +15,20 @@ import simpy
 from pydantic_core import to_jsonable_python
 
 from icnsim.analysis.collect import collect
+from icnsim.analysis.ledger import Ledger
 from icnsim.analysis.marks import Inspector
 from icnsim.analysis.result import Result
+from icnsim.clients.callers import Callers
+from icnsim.clients.downloads import Downloads
+from icnsim.clients.viewers import Viewers
+from icnsim.compiled import native
 from icnsim.compiled.jit import Stopwatch
+from icnsim.engine.contents import Contents
 from icnsim.engine.drivers import Burst, Driver, Process, Processes
+from icnsim.engine.failures import set_link, set_node
 from icnsim.engine.network import Network
+from icnsim.engine.state import NONE
+from icnsim.engine.store import preload
 from icnsim.engine.view import Router
 from icnsim.errors import InputError, PolicyError
 from icnsim.length import chosen_length, next_length
@@ -28,6 +38,7 @@ from icnsim.settings import Outage, Settings
 from icnsim.topology import TopologySource, load_topology
 from icnsim.topology.prepare import prepare
 from icnsim.workload import WorkloadSource, load_workload
+from icnsim.workload.stream import Workload
 
 DRIVERS: dict[Any, type[Driver]] = {"burst": Burst, "processes": Processes}
 PROGRESS_STEPS = 200
@@ -42,18 +53,22 @@ class Simulation:
         self.settings = settings = validate(Settings, options, "simulation")
         self._scheme = main_scheme(settings)
         self._topology, self._options = load_topology(topology), options
-        self.graph = prepare(self._topology, settings)
-        self.workload = load_workload(
-            workload, seed=settings.seed, features=settings.features, format=settings.format
-        )
+        self.workload = load_workload(workload, seed=settings.seed, **settings.reading)
+        self.graph = prepare(self._topology, _with_budget(settings, self.workload))
         self.chosen_length = length = chosen_length(self.workload, self.graph, settings)
         if length and length != self.workload.requests and self.workload.longer:
             self.workload = self.workload.longer(length)
+            if settings.cache_share is not None:
+                self.graph = prepare(self._topology, _with_budget(settings, self.workload))
         self.network = network = Network(self.graph, self.workload, settings)
         self.env: simpy.Environment = network.env
+        self.rng = settings.stream("processes")
+        self._extras = _extras(network)
         self._policies = assign(network, settings)
         network.install(self._policies)
+        self._callers = Callers(network)
         self._driver = DRIVERS.get(settings.engine, settings.engine)(network)  # type: ignore[operator]
+        self._driver.count_clients = self._callers.count
         self._cpu_s = self._wall_s = 0.0
         self._outages: Counter[frozenset[int]] = Counter()
         self._preload()
@@ -61,6 +76,9 @@ class Simulation:
         for outage in settings.outages:
             self._subject(outage.node, outage.peer)
             self.env.process(self._outage(outage))
+        self._callers.start(settings.processes, self)
+        network.on_settled = self._driver.collect
+        network.settle()
 
     @property
     def done(self) -> simpy.Event:
@@ -74,6 +92,13 @@ class Simulation:
     def after_requests(self, count: int) -> simpy.Event:
         """An event that happens once `count` more requests have been made."""
         return self.network.source.after_requests(count)
+
+    def request(self, node: Hashable, content: Hashable, size_bytes: Any = None) -> simpy.Event:
+        """Ask for any content at any router. The event's value is a `Reply`.
+
+        The size is by default the workload's for that content, and else `content_bytes`.
+        """
+        return self._callers.request(node, content, size_bytes)
 
     def router(self, name: Hashable) -> Router:
         return Router(self.network, self.network.node(name))
@@ -90,9 +115,12 @@ class Simulation:
 
         `progress` is called now and then with the number of requests made and their total.
         """
+        self._driver.note_the_end()
         stop = self._stop(until)
-        watcher = self.env.process(self._report(progress)) if progress else None
+        watcher = simpy.Process(self.env, self._report(progress)) if progress else None
         wall_s, cpu_s = time.perf_counter(), self._busy_s()
+        self.network.net.open_ended = isinstance(stop, float)
+        self._driver.collect()
         self.env.run(stop)
         self._cpu_s += self._busy_s() - cpu_s
         self._wall_s += time.perf_counter() - wall_s
@@ -109,6 +137,7 @@ class Simulation:
         result = collect(
             self.network,
             {
+                **{key: value for extra in self._extras for key, value in extra.figures().items()},
                 "oracle": any(policy.oracle for policy in self._policies),
                 "stochastic": self.stochastic,
                 "notes": self._notes(),
@@ -120,6 +149,8 @@ class Simulation:
                 },
             },
         )
+        if self.settings.per_request:
+            result = replace(result, per_request=self._extras[-1].per_request())
         self._inspector.mark(result, self.done.triggered, disturbed=bool(self._outages))
         return result
 
@@ -141,7 +172,8 @@ class Simulation:
     def stochastic(self) -> bool:
         """Whether another seed can give another result."""
         lossy = bool(self.network.net.faces["loss"].any())
-        return self.workload.generated or lossy or any(p.stochastic for p in self._policies)
+        chancy = self.workload.generated or bool(self.settings.processes)
+        return chancy or lossy or any(policy.stochastic for policy in self._policies)
 
     def _stop(self, until: Any) -> float | simpy.Event:
         if until is None or until == inf:
@@ -159,27 +191,27 @@ class Simulation:
         return time.process_time() - Stopwatch.compiling_s - self.network.source.reading_s
 
     def _report(self, progress: Callable[[int, int], object]) -> Process:
-        total = self.workload.requests
+        net, total = self.network.net, self.workload.requests
         try:
-            while self.requests_made < total:
-                step = min(max(total // PROGRESS_STEPS, 10_000), total - self.requests_made)
-                yield self.after_requests(step)
-                progress(self.requests_made, total)
+            while net.replayed < total:
+                step = max(total // PROGRESS_STEPS, 10_000)
+                yield self.after_requests(min(step, total - net.replayed))
+                progress(net.replayed, total)
         except simpy.Interrupt:
             return
 
     def _preload(self) -> None:
-        if not self.settings.preload:
-            return
-        sizes = self.workload.sizes(self.settings.content_bytes)
-        for name, contents in self.settings.preload.items():
-            node, rows = self.network.node(name), list(map(self.workload.row, contents))
-            room = sizes[rows].sum() if self.network.net.sized else len(set(rows))
-            if rows and max(room, 1) > self.router(name).capacity:
+        network, contents = self.network, self.network.contents
+        for name, ids in self.settings.preload.items():
+            for content in ids if network.has_own_clients else ():
+                if contents.find(content) == NONE and not contents.whole(str(content)):
+                    network.add_content(str(content), self.settings.content_bytes)
+            sizes = {row: contents.size(row) for one in ids for row in contents.rows_of(one)}
+            room = sum(sizes.values()) if network.net.sized else len(sizes)
+            if sizes and max(room, 1) > self.router(name).capacity:
                 raise InputError(f"preload: the contents for router {name} exceed its cache")
-            for row in rows:
-                self.network.preload(node, row, sizes[row])
-        self._driver.collect()
+            for row, size in sizes.items():
+                network.call(native(preload), network.node(name), row, size)
 
     def _subject(self, node: Hashable, peer: Hashable | None) -> frozenset[int]:
         if peer is not None:
@@ -187,7 +219,7 @@ class Simulation:
         return frozenset(self.network.node(name) for name in (node, peer) if name is not None)
 
     def _count_outage(self, node: Hashable, peer: Hashable | None, change: int) -> None:
-        if self._driver.routing:
+        if self.network.env.routing:
             raise PolicyError(
                 "fail and recover are for SimPy processes, not for a router's decision"
             )
@@ -195,10 +227,10 @@ class Simulation:
         self._outages[subject] = max(self._outages[subject] + change, 0)
         up = self._outages[subject] == 0
         if peer is None:
-            self.network.set_node(self.network.node(node), up)
+            set_node(self.network, self.network.node(node), up)
         else:
-            self.network.set_link(self.network.face(node, peer), up)
-        self._driver.collect()
+            set_link(self.network, self.network.face(node, peer), up)
+        self.network.settle()
 
     def _outage(self, outage: Outage) -> Process:
         yield self.env.timeout(outage.from_s)
@@ -209,8 +241,9 @@ class Simulation:
 
     def _notes(self) -> list[str]:
         notes = [*self.graph.graph["notes"], *self.workload.notes]
-        if self.settings.warmup is None and self.network.net.warmup:
-            notes.append(f"the first half of the {self.workload.requests:,} requests is warm-up")
+        rows = "sessions" if self.workload.player else "requests"
+        if self.settings.warmup is None and self.network.warmup:
+            notes.append(f"the first half of the {self.workload.requests:,} {rows} is warm-up")
         if self.settings.sequential and (self.settings.ttl_s or self.settings.outages):
             notes.append("sequential requests run late, but the TTL and outages keep their times")
         return notes
@@ -218,6 +251,7 @@ class Simulation:
     def _config(self) -> dict[str, Any]:
         """Every setting as resolved, in values that JSON can hold."""
         given = self.settings.model_dump(exclude=set(self._scheme))
+        given["processes"] = [getattr(one, "__name__", "process") for one in given["processes"]]
         given["engine"] = getattr(self.settings.engine, "__name__", self.settings.engine)
         return {
             "topology": self.graph.name,
@@ -226,10 +260,38 @@ class Simulation:
             **{part: choice.describe() for part, choice in self._scheme.items()},
             "features": list(self.workload.features),
             "requests": self.chosen_length,
-            "warmup": self.network.net.warmup,
-            "lifetime_s": self.network.net.lifetime or None,
+            "warmup": self.network.warmup,
+            "lifetime_s": self.network.net.lifetime if self.network.net.timed else None,
             "version": version("icnsim"),
         }
+
+
+def _with_budget(settings: Settings, workload: Workload) -> Settings:
+    """`cache_share` as a budget of objects or of bytes."""
+    if settings.cache_share is None:
+        return settings
+    if not workload.requests:
+        raise InputError("cache_share needs a workload, whose catalogue it is a share of")
+    contents = Contents(workload, settings)
+    key = "cache_budget_bytes" if contents.has_sizes else "cache_budget"
+    whole = contents.sizes.sum(dtype=float) if contents.has_sizes else len(contents)
+    return settings.model_copy(update={key: min(round(settings.cache_share * whole), 2**60)})
+
+
+def _extras(network: Network) -> list[Any]:
+    """The clients and counters that this run uses. Each adds its `figures` to the summary."""
+    settings, workload, extras = network.settings, network.workload, list[Any]()
+    if settings.chunk_bytes:
+        extras.append(Downloads(network))
+    if workload.player:
+        extras.append(Viewers(network, workload.player))
+    if settings.per_request and (workload.player or not workload.requests):
+        raise InputError("per_request needs a workload whose rows are requests")
+    if settings.group_by and not workload.requests:
+        raise InputError("group_by needs a workload")
+    if settings.group_by or settings.per_request:
+        extras.append(Ledger(network))
+    return extras
 
 
 def settle(simulation: Simulation, progress: Progress = None) -> tuple[Simulation, Result]:
@@ -243,4 +305,6 @@ def settle(simulation: Simulation, progress: Progress = None) -> tuple[Simulatio
 
 def run(topology: TopologySource, workload: WorkloadSource, **options: Any) -> Result:
     """Simulate to the end. The options are those of `icnsim run`, with underscores."""
+    if workload is None and not options.get("processes"):
+        raise InputError("give a workload, or processes that make requests")
     return settle(Simulation(topology, workload, **options))[1]

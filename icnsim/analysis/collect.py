@@ -7,17 +7,18 @@ import polars as pl
 
 from icnsim.analysis.result import Result
 from icnsim.engine.network import Network
-from icnsim.engine.state import CACHE_HIT, EVENTS, FAILED, OUTCOMES, PACKET_KINDS
+from icnsim.engine.state import CACHE_HIT, EVENTS, FAILED, MESSAGE, OUTCOMES, PACKET_KINDS
 
 PERCENTILES = (50, 90, 95, 99)
+MESSAGE_KINDS = ("advert", "message")  # Results name these whether or not any were sent.
 
 
 def collect(network: Network, extra: dict[str, Any]) -> Result:
-    nodes, delays = _nodes(network), _delays(network)
+    nodes, links, delays = _nodes(network), _links(network), _delays(network)
     return Result(
-        _summary(network, nodes, delays) | extra,
+        _summary(network, nodes, links, delays) | extra,
         nodes,
-        _links(network),
+        links,
         _timeline(network),
         delays,
         _trace(network) if network.net.tracing else None,
@@ -30,7 +31,7 @@ def _ratio(part: Any, whole: Any) -> float | None:
 
 
 def _ratios(part: np.ndarray, whole: Any) -> pl.Series:
-    return pl.Series(part / np.where(whole > 0, whole, np.nan), nan_to_null=True)
+    return pl.Series(np.asarray(part / np.where(whole > 0, whole, np.nan)), nan_to_null=True)
 
 
 def _duration_s(network: Network) -> float:
@@ -38,7 +39,9 @@ def _duration_s(network: Network) -> float:
     return max(net.measured_until - net.measured_from, 0.0) if net.issued > net.warmup else 0.0
 
 
-def _summary(network: Network, nodes: pl.DataFrame, delays: pl.DataFrame) -> dict[str, Any]:
+def _summary(
+    network: Network, nodes: pl.DataFrame, links: pl.DataFrame, delays: pl.DataFrame
+) -> dict[str, Any]:
     net = network.net
     totals = net.totals
     requests = int(totals["requests"].sum())
@@ -53,16 +56,19 @@ def _summary(network: Network, nodes: pl.DataFrame, delays: pl.DataFrame) -> dic
         "requests": requests,
         **outcomes,
         "hit_ratio": _ratio(outcomes["cache_hits"], requests),
-        "byte_hit_ratio": _ratio(totals["bytes"][CACHE_HIT], totals["bytes"].sum()),
+        "byte_hit_ratio": _ratio(totals["hit_bytes"].sum(), totals["bytes"].sum()),
         "custodian_load": _ratio(outcomes["custodian_hits"], requests),
+        "custodian_bytes": int(net.custodian_bytes),
         "mean_delay_ms": _ratio(1000 * net.tallies["delay_s"].sum(), served),
         **percentiles,
         "mean_hops": _ratio(totals["hops"].sum(), served),
+        "mean_stretch": _ratio(net.stretch, net.stretched),
+        "max_link_utilisation": links["utilisation"].max(),
         "mean_pit_entries": _ratio(net.tallies["pit_s"].sum(), _duration_s(network)),
         "peak_pit_entries": int(net.tallies["pit_peak"].max()),
         "duration_s": _duration_s(network),
-        "packets": dict(zip(PACKET_KINDS, net.loads["packets"].sum(0).tolist(), strict=True)),
-        "advert_bytes": net.advert_bytes,
+        "packets": {kind: int(counts.sum()) for kind, counts in _crossings(network).items()},
+        **_message_bytes(network),
         "dropped_packets": int(net.loads["dropped"].sum()),
         "retransmissions": net.retransmissions,
         "pit_expiries": net.pit_expiries,
@@ -71,6 +77,21 @@ def _summary(network: Network, nodes: pl.DataFrame, delays: pl.DataFrame) -> dic
         "cache_hits_by_node": _answered(by_role.get(("router",), nodes.clear())),
         "custodian_hits_by_node": _answered(by_role["custodian",]),
     }
+
+
+def _crossings(network: Network) -> dict[str, np.ndarray]:
+    """For each kind of packet, how many have left by each face."""
+    counts = np.asarray(network.net.crossings)
+    kinds = np.array(network.packet_kinds)
+    names = dict.fromkeys([*PACKET_KINDS, *MESSAGE_KINDS, *network.packet_kinds])
+    return {name: counts[:, kinds == name].sum(1) for name in names}
+
+
+def _message_bytes(network: Network) -> dict[str, int]:
+    totals = dict.fromkeys((f"{kind}_bytes" for kind in MESSAGE_KINDS), 0)
+    for kind, size in zip(network.packet_kinds[MESSAGE:], network.net.message_bytes, strict=True):
+        totals[f"{kind}_bytes"] = totals.get(f"{kind}_bytes", 0) + int(size)
+    return totals
 
 
 def _answered(nodes: pl.DataFrame) -> dict[str, int]:
@@ -99,37 +120,57 @@ def _nodes(network: Network) -> pl.DataFrame:
 
 
 def _links(network: Network) -> pl.DataFrame:
-    faces, loads, names = network.net.faces, network.net.loads, pl.Series(list(network.numbers))
-    capacity_bits = np.where(np.isfinite(faces["rate_bps"]), faces["rate_bps"], 0)
+    """Utilisation is the share of the measured time spent sending, whosever the packets were."""
+    net, names = network.net, pl.Series(list(network.numbers))
+    faces, loads, measuring = net.faces, net.loads, net.issued > net.warmup
+    end_s = max(net.measured_until, loads["last_s"].max())
+    busy_s = loads["busy_s"] - loads["busy_before_s"] - np.maximum(faces["busy_until"] - end_s, 0)
+    span_s = faces["shaped"] * measuring * (end_s - net.measured_from)
+    capacity_bps = np.where(faces["shaped"], faces["rate_bps"], 0)
+    offered_bits = 8 * (loads["bytes"] + loads["refused_bytes"])
+    # Clients that wait for their answers offer their load over the whole time.
+    offered_s = end_s if net.sequential or net.play or network.has_own_clients else net.last_made
     return pl.DataFrame(
         {
             "node": names.gather(faces["node"].copy()),
             "peer": names.gather(faces["peer"].copy()),
             "delay_ms": 1000 * faces["delay"],
-            **dict(zip(PACKET_KINDS, loads["packets"].T.copy(), strict=True)),
+            **_crossings(network),
             "dropped": loads["dropped"].copy(),
             "bytes": loads["bytes"].copy(),
-            "utilisation": _ratios(8 * loads["bytes"], capacity_bits * _duration_s(network)),
+            "utilisation": _ratios(busy_s, span_s).clip(0, 1),  # Against rounding.
+            "offered_load": _ratios(offered_bits, capacity_bps * (offered_s - net.measured_from)),
         }
     )
 
 
 def _timeline(network: Network) -> pl.DataFrame:
-    """Equal shares of the requests, the warm-up included, each with the time of its last."""
-    windows = network.net.windows
-    windows = windows[windows["outcomes"].sum(1) > 0]
+    """The warm-up is included. Requests count where they were made.
+
+    A row is an equal share of them, with the time of its last, or with `bin_s` the span of time
+    that ends then.
+    """
+    net = network.net
+    windows = np.asarray(net.windows)[: int(net.last_made / net.bin_s) + 1 if net.bin_s else None]
+    if net.bin_s:
+        times = net.bin_s * np.arange(1, len(windows) + 1)
+    else:
+        windows = windows[windows["outcomes"].sum(1) > 0]
+        times = windows["time_s"].copy()
     outcomes = windows["outcomes"]
     requests = outcomes.sum(1)
     return pl.DataFrame(
         {
-            "time_s": windows["time_s"].copy(),
+            "time_s": times,
             "requests_so_far": requests.cumsum(),
-            "warmup": requests.cumsum() <= network.net.warmup,
+            "warmup": (requests.cumsum() <= net.warmup) & (net.warmup > 0),
             "requests": requests,
             **dict(zip(OUTCOMES, outcomes.T.copy(), strict=True)),
-            "hit_ratio": outcomes[:, CACHE_HIT] / requests,
+            "hit_ratio": _ratios(outcomes[:, CACHE_HIT], requests),
+            "bytes": windows["bytes"].copy(),
+            "byte_hit_ratio": _ratios(windows["hit_bytes"], windows["bytes"]),
             "mean_delay_ms": _ratios(1000 * windows["delay_s"], requests - outcomes[:, FAILED]),
-            "mean_pit_entries": windows["pending"] / requests,
+            "mean_pit_entries": _ratios(windows["pending"], requests),
         }
     )
 
@@ -156,10 +197,10 @@ def _trace(network: Network) -> pl.DataFrame:
     return pl.DataFrame(
         {
             "time_s": rows["time_s"].copy(),
-            "event": named("event", EVENTS),
+            "event": named("event", (*EVENTS, *network.packet_kinds)),
             "node": named("node", network.numbers),
             "peer": named("peer", network.numbers),
-            "content": named("content", network.workload.ids),
+            "content": named("content", network.contents.ids),
             "request": rows["request"].copy(),
         }
     )

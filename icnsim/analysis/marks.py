@@ -23,18 +23,17 @@ class Inspector:
     def __init__(self, network: Network) -> None:
         self.network = network
         self._count_copies()
-        if network.net.warmup and network.workload.popularity:
-            network.source.after_requests(network.net.warmup).callbacks.append(self._count_copies)
+        if network.warmup and network.workload.popularity:
+            network.source.after_requests(network.warmup).callbacks.append(self._count_copies)
 
     def mark(self, result: Result, done: bool, disturbed: bool) -> None:
         """Add `marks` to the summary. Failures of links or nodes have `disturbed` a run."""
         net = self.network.net
-        span_s = result.timeline["time_s"].to_numpy().max(initial=0) - net.measured_from
-        found = {"overloaded": overloaded(result, span_s), "failing": failing(result)}
+        found = {"overloaded": overloaded(result), "failing": failing(result)}
         if done:
             span = net.measured_from, net.measured_until
             found["missed outage"] = missed_outage(self.network.settings.outages, *span)
-            if not self.network.workload.repeats:
+            if net.issued == net.requests > 0 and not self.network.workload.repeats:
                 found["no repeats"] = "no content is requested twice, as when ids are misread"
         if result["requests"] and not (disturbed or found["overloaded"]):
             cause = self._unsettled(result)
@@ -48,7 +47,7 @@ class Inspector:
             return drift(result.timeline, either_way=True) or growth
         if not (cause := drift(result.timeline, either_way=False)):
             return None
-        misses = workload.requests * (1 - result["hit_ratio"])
+        misses = network.net.issued * (1 - result["hit_ratio"])
         if misses < REQUESTS_PER_SLOT * slots(workload, network.graph, network.settings):
             return cause
         result["notes"].append("figures improve during the run, by learning or with demand")
@@ -96,12 +95,8 @@ def _noise(values: np.ndarray) -> float:
     return float(rest.std(ddof=2) * ((1 + correlation) / (1 - correlation)) ** 0.5)
 
 
-def overloaded(result: Result, span_s: float) -> str | None:
-    """Given the time over which the measured requests were made."""
+def overloaded(result: Result) -> str | None:
     links = result.links
-    if "offered_load" not in links.columns:
-        stretch = result["duration_s"] / span_s if span_s > 0 else 0
-        links = links.with_columns(offered_load=pl.col("utilisation") * stretch)
     for link in links.filter(pl.col("offered_load") > 1).top_k(1, by="offered_load").to_dicts():
         return (
             f"the link from {link['node']} to {link['peer']} is offered"

@@ -27,10 +27,16 @@ def references(simulation: "Simulation") -> list[dict[str, Any]]:
     """Those that apply, each with `name`, `mean_delay_ms`, `hit_ratio` and `oracle`."""
     network = simulation.network
     net, workload = network.net, network.workload
-    if net.faces["shaped"].any() or simulation.settings.outages:
+    has_clients = network.has_own_clients or net.play or net.download
+    if (
+        net.faces["shaped"].any()
+        or net.faces["loss"].any()
+        or simulation.settings.outages
+        or has_clients
+    ):
         return []
     found = [_row("no caching", no_caching_ms(network), 0.0)]
-    if workload.popularity is None or net.sized or net.ttl or len(net.custodians) > 1:
+    if workload.popularity is None or net.sized or net.ttl or network.custodians.are_several:
         return found
     if len(net.nodes) * len(workload.contents) > MOST_CHE_CELLS:
         return found
@@ -61,12 +67,12 @@ def no_caching_ms(network: Network) -> float:
     """The mean round trip to the custodian, over the requests after the warm-up."""
     net, total_s, seen = network.net, 0.0, 0
     for chunk in network.workload.placed(network.graph):
-        counted = slice(max(net.warmup - seen, 0), None)
+        counted = slice(max(network.warmup - seen, 0), None)
         seen += len(chunk.time)
         custodians = net.custodians.take(chunk.content[counted], mode="clip")
-        rows = net.nodes["route_row"][custodians]
+        rows = net.route_rows[custodians]
         total_s += net.routes["distance"][rows, chunk.origin[counted]].sum()
-    return 2000 * total_s / (net.requests - net.warmup)
+    return 2000 * total_s / (net.requests - network.warmup)
 
 
 def che(rates: np.ndarray, capacity: int) -> np.ndarray:
@@ -91,14 +97,14 @@ def che_network(network: Network, popularity: np.ndarray) -> tuple[float, float]
     Misses are less bursty than that, so upstream caches hit less than this predicts.
     """
     net = network.net
-    routes = net.routes[net.nodes["route_row"][net.custodians[0]]]
+    routes = net.routes[net.route_rows[net.custodians[0]]]
     arriving = dict(enumerate(np.outer(_client_shares(network), popularity)))
     delay_s = 0.0
     for node in np.argsort(routes["rank"])[:0:-1]:
         rates = arriving.pop(node)
         misses = rates * (1 - che(rates, net.nodes["capacity"][node]))
         link = net.faces[routes["face"][node]]
-        delay_s += 2 * link["delay"] * misses.sum()
+        delay_s += link["round_trip"] * misses.sum()
         arriving[link["peer"]] += misses
     return 1000 * delay_s, 1 - arriving[net.custodians[0]].sum()
 

@@ -21,6 +21,7 @@ class Result:
     delays: pl.DataFrame = field(repr=False)
     trace: pl.DataFrame | None = field(repr=False)
     graph: nx.Graph = field(repr=False)
+    per_request: pl.DataFrame | None = field(default=None, repr=False)
 
     def __getitem__(self, key: str) -> Any:
         return self.summary[key]

@@ -37,7 +37,8 @@ REPEATED: dict[str, tuple[str, Callable[[list[str]], Any]]] = {
 def with_settings(verb: Callable[..., None]) -> Callable[..., None]:
     """Give a verb an option for each setting that it does not name; `**settings` gets them."""
     own = [p for p in inspect.signature(verb).parameters.values() if p.kind != p.VAR_KEYWORD]
-    added = [name for name in Settings.model_fields if name not in {p.name for p in own}]
+    taken = {*(p.name for p in own), "processes"}  # Those are functions, so only Python has them.
+    added = [name for name in Settings.model_fields if name not in taken]
 
     @functools.wraps(verb)
     def command(**given: Any) -> None:

@@ -15,8 +15,13 @@ SHOWN = (
     *("requests", "cache_hits", "custodian_hits", "aggregated", "failed"),
     *("hit_ratio", "byte_hit_ratio", "custodian_load"),
     *("mean_delay_ms", "p50_delay_ms", "p95_delay_ms", "p99_delay_ms"),
-    *("mean_hops", "mean_pit_entries"),
+    *("mean_hops", "mean_stretch", "mean_pit_entries", "custodian_bytes"),
 )
+SHOWN_IF_KNOWN = (
+    *("max_link_utilisation", "chunks", "goodput_bps"),
+    *("sessions", "abandoned", "startup_delay_ms", "stall_ratio", "mean_bitrate_bps"),
+)
+SHOWN_BY_GROUP = ("requests", "failed", "hit_ratio", "byte_hit_ratio", "mean_delay_ms")
 
 
 @with_settings
@@ -47,15 +52,26 @@ def run(
 def _print(result: Result, json: bool) -> None:
     summary, trace = result.summary, result.trace
     if json:
-        print_json(summary if trace is None else summary | {"trace": trace.to_dicts()})
+        tables = {"trace": trace, "per_request": result.per_request}
+        print_json(summary | {name: t.to_dicts() for name, t in tables.items() if t is not None})
         return
+    if result.per_request is not None:
+        print_table(result.per_request.columns, result.per_request.iter_rows())
+        print()
     if trace is not None:
         print_table(trace.columns, ((f"{time:.6f}", *rest) for time, *rest in trace.iter_rows()))
         print()
     parts = ", ".join(summary["config"][part]["name"] for part in PARTS)
+    if isinstance(strategy := summary["config"]["scheme"], dict):
+        parts = strategy["name"]
     rows = [(key, summary[key]) for key in SHOWN]
+    rows += [(key, summary[key]) for key in SHOWN_IF_KNOWN if summary.get(key) is not None]
     rows += [(f"{kind} packets", count) for kind, count in summary["packets"].items() if count]
     rows += [("requests_per_cpu_s", summary["timing"]["requests_per_cpu_s"])]
     marks = ", ".join(["oracle"] * summary["oracle"] + list(summary["marks"]))
     print_table([parts + (f" ({marks})" if marks else ""), ""], rows)
+    if groups := summary.get("groups"):
+        print()
+        lines = ((name, *map(group.get, SHOWN_BY_GROUP)) for name, group in groups.items())
+        print_table([summary["config"]["group_by"], *SHOWN_BY_GROUP], lines)
     print_notes([*map(": ".join, summary["marks"].items()), *summary["notes"]])

@@ -1,23 +1,24 @@
 """Everything that touches Numba: options, cache, objects made of arrays, and calls by address."""
 
 from icnsim.compiled.calls import ask, ask_python, tell, tell_python
-from icnsim.compiled.jit import address_of, compiled, native, summing
+from icnsim.compiled.jit import compiled, native, seldom, summing
 from icnsim.compiled.rows import prefetch, prefetch_at
-from icnsim.compiled.tables import Record, Tables, number, part, record, table
+from icnsim.compiled.tables import Record, Tables, header, number, part, record, table
 
 __all__ = [
     "Record",
     "Tables",
-    "address_of",
     "ask",
     "ask_python",
     "compiled",
+    "header",
     "native",
     "number",
     "part",
     "prefetch",
     "prefetch_at",
     "record",
+    "seldom",
     "summing",
     "table",
     "tell",

@@ -1,7 +1,8 @@
 """Calls from compiled code to an address that is known only at run time.
 
 The packet loop reaches every policy this way, so it compiles once. Exceptions pass through.
-`ask` returns the callee's integer; `tell` is for callees that return nothing.
+`ask(hook, ...)` returns the callee's integer, and `tell` is for callees that return nothing. A hook
+comes from `Tables.hook`: it is the address of two words, a method's address and its object's.
 """
 
 from typing import Any
@@ -10,27 +11,32 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
+from icnsim.compiled.plain import object_at, or_plain
+
 
 def _call_compiled(returns: Any) -> Any:
-    """Make `call(address, *args)`, where the address comes from `address_of`."""
+    """Make `call(hook, *args)`."""
 
     def call(typing: Any, address: Any, *args: Any) -> Any:
         wide = [types.int64 if isinstance(kind, types.Integer) else kind for kind in args]
 
         def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
             convention = context.call_conv
-            pointer = convention.get_function_type(returns, wide).as_pointer()
-            callee = builder.inttoptr(values[0], pointer)
+            takes = [types.int64, *wide]
+            words = builder.inttoptr(values[0], values[0].type.as_pointer())
+            method, owner = (builder.load(builder.gep(words, [values[0].type(i)])) for i in (0, 1))
+            pointer = convention.get_function_type(returns, takes).as_pointer()
+            callee = builder.inttoptr(method, pointer)
             given = zip(cgutils.unpack_tuple(builder, values[1]), args, wide, strict=True)
-            passed = [context.cast(builder, *argument) for argument in given]
-            status, result = convention.call_function(builder, callee, returns, wide, passed)
+            passed = [owner, *(context.cast(builder, *argument) for argument in given)]
+            status, result = convention.call_function(builder, callee, returns, takes, passed)
             with cgutils.if_unlikely(builder, status.is_error):
                 convention.return_status_propagate(builder, status)
             return result
 
         return returns(types.int64, types.StarArgTuple.from_types(args)), generate
 
-    return intrinsic(call)
+    return or_plain(intrinsic(call), _call_plainly)
 
 
 def _call_python(returns: Any) -> Any:
@@ -53,7 +59,11 @@ def _call_python(returns: Any) -> Any:
 
         return returns(types.int64, types.StarArgTuple.from_types(args)), generate
 
-    return intrinsic(call)
+    return or_plain(intrinsic(call), _call_plainly)
+
+
+def _call_plainly(address: int, *args: Any) -> Any:
+    return object_at(address)(*args)
 
 
 ask, tell = _call_compiled(types.int64), _call_compiled(types.none)

@@ -15,6 +15,7 @@ from numba import types
 from numba.core.registry import CPUDispatcher
 
 from icnsim.compiled.cache import kept
+from icnsim.compiled.plain import UNCOMPILED
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -39,15 +40,27 @@ class _Inner(CPUDispatcher):
         return super().get_call_template(tuple(wide), kws)
 
 
+def _options(function: Callable[..., Any]) -> dict[str, Any]:
+    """A wrong index in a user's code raises IndexError. The tests check icnsim's own."""
+    return OPTIONS | {"boundscheck": not function.__module__.startswith("icnsim.")}
+
+
 @cache
-def _inner(function: Callable[..., Any], *fastmath: str) -> Any:
-    options = {**OPTIONS, "forceinline": True, "no_cpython_wrapper": True}
-    return _Inner(function, targetoptions=options | {"fastmath": set(fastmath)})
+def _inner(function: Callable[..., Any], *fastmath: str, inline: bool = True) -> Any:
+    if UNCOMPILED:
+        return function
+    options = {"forceinline": inline, "no_cpython_wrapper": True, "fastmath": set(fastmath)}
+    return _Inner(function, targetoptions=_options(function) | options)
 
 
 def compiled(function: Function) -> Function:
     """Mark a function that compiled code calls. Python reaches it through `native`."""
     return _inner(function)
+
+
+def seldom(function: Function) -> Function:
+    """As `compiled`, but not copied into its callers, which stay small and compile sooner."""
+    return _inner(function, inline=False)
 
 
 def summing(function: Function) -> Function:
@@ -60,11 +73,11 @@ def native(function: Function, owner: type | None = None) -> Function:
 
     Annotations give the signature: `int`, `float`, `bool` and classes of `Tables`.
     """
-    return _compile(function, owner).entry_point
+    return function if UNCOMPILED else _compile(function, owner).entry_point
 
 
 def address_of(method: Callable[..., Any], owner: type) -> int:
-    """The address of a compiled method, for `ask` and `tell`."""
+    """The address of a compiled method, for a hook."""
     result = _compile(method, owner)
     return int(result.library.get_pointer_to_function(result.fndesc.llvm_func_name))
 
@@ -81,7 +94,7 @@ def _compile(function: Any, owner: type | None) -> Any:
     kinds = [hints[name] for name in ("return", *inspect.signature(declared).parameters)]
     returns, *takes = (SCALARS.get(kind) or kind.numba_type() for kind in kinds)
 
-    dispatcher = CPUDispatcher(function, targetoptions=dict(OPTIONS))
+    dispatcher = CPUDispatcher(function, targetoptions=_options(function))
     modules = {item.__module__ for item in (function, owner or function)}
     with kept(dispatcher, modules, f"{function.__qualname__}{takes}"), _interruptible():
         dispatcher.compile(returns(*takes))

@@ -9,9 +9,11 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
+from icnsim.compiled.plain import object_at, or_plain
+
 
 @intrinsic
-def call_object(typing: Any, function: Any, argument: Any) -> Any:
+def _call_object(typing: Any, function: Any, argument: Any) -> Any:
     """The `id` of `function(argument)`, which stays alive until it is given to `drop_object`."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
@@ -26,10 +28,20 @@ def call_object(typing: Any, function: Any, argument: Any) -> Any:
 
 
 @intrinsic
-def drop_object(typing: Any, address: Any) -> Any:
+def _drop_object(typing: Any, address: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         python = context.get_python_api(builder)
         python.decref(builder.inttoptr(values[0], python.pyobj))
         return context.get_dummy_value()
 
     return types.none(types.int64), generate
+
+
+def _call_plainly(function: int, argument: int) -> int:
+    _answers.append(object_at(function)(object_at(argument)))
+    return id(_answers[-1])
+
+
+_answers: list[Any] = []
+call_object = or_plain(_call_object, _call_plainly)
+drop_object = or_plain(_drop_object, lambda address: _answers.pop())

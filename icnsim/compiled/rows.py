@@ -7,6 +7,7 @@ other negative index is out of bounds, and `NUMBA_BOUNDSCHECK=1` reports it.
 import operator
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
@@ -14,6 +15,7 @@ from numba.extending import intrinsic, lower_builtin, models, register_model
 from numba.np import arrayobj
 
 from icnsim.compiled.jit import compiled
+from icnsim.compiled.plain import or_plain
 
 
 class Rows(types.Array):
@@ -69,7 +71,7 @@ def _set(context: Any, builder: Any, signature: Any, args: Any) -> Any:
 
 
 @intrinsic
-def prefetch_at(typing: Any, address: Any) -> Any:
+def _prefetch_at(typing: Any, address: Any) -> Any:
     """Hint that memory will be used soon. It is not read, so any address is safe."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
@@ -81,6 +83,9 @@ def prefetch_at(typing: Any, address: Any) -> Any:
     return types.none(types.intp), generate
 
 
+prefetch_at = or_plain(_prefetch_at, lambda address: None)
+
+
 @compiled
 def prefetch(table: Any, row: int) -> None:
-    prefetch_at(types.intp(table.ctypes.data) + row * table.itemsize)
+    prefetch_at(np.intp(table.ctypes.data) + row * table.itemsize)

@@ -18,7 +18,8 @@ from numba.core.typing import templates
 from numba.extending import NativeValue, lower_builtin, models, register_model, unbox
 from numpy.typing import DTypeLike
 
-from icnsim.compiled.jit import SCALARS, compiled
+from icnsim.compiled.jit import SCALARS, address_of, compiled
+from icnsim.compiled.plain import UNCOMPILED, PlainTable
 from icnsim.compiled.rows import Rows
 
 T = TypeVar("T")
@@ -54,13 +55,16 @@ class Field:
 
 class Number(Field):
     def __init__(self, kind: type) -> None:
-        self.dtype, self.numba_type = np.dtype(kind), SCALARS[kind]
+        self.kind, self.numba_type = kind, SCALARS[kind]
+        self.stride = 8 // np.dtype(kind).itemsize
 
     def __get__(self, owner: "Tables", _: type) -> Any:
-        return self if owner is None else self.words(owner).view(self.dtype).item(0)
+        if owner is None:
+            return self
+        return owner.views[self.kind][owner.offsets[self.name] * self.stride]
 
     def __set__(self, owner: "Tables", value: Any) -> None:
-        self.words(owner).view(self.dtype)[0] = value
+        owner.views[self.kind][owner.offsets[self.name] * self.stride] = self.kind(value)
 
 
 class Part(Field):
@@ -78,7 +82,8 @@ class Table(Field):
         self.numba_type = Rows(numba.from_dtype(self.dtype), ndim)
 
     def __set__(self, owner: "Tables", value: Any) -> None:
-        array = vars(owner)[self.name] = np.ascontiguousarray(value, self.dtype)
+        array = np.ascontiguousarray(value, self.dtype)
+        vars(owner)[self.name] = array.view(PlainTable) if UNCOMPILED else array
         self.words(owner)[:] = array.ctypes.data, *array.shape
 
     def load(self, context: Any, builder: Any, word: Any) -> Any:
@@ -112,6 +117,11 @@ def table(dtype: DTypeLike, ndim: int = 1, per: str | None = None) -> Any:
     return Table(dtype, ndim, per)
 
 
+def header(dtype: DTypeLike) -> Any:
+    """Declare a number that packets carry, from 0: an array with an item for each packet."""
+    return Table(np.float64 if np.dtype(dtype).kind == "f" else np.int64, 1, "header")
+
+
 class Tables:
     """Base of classes whose fields, and whose methods, compiled code can use."""
 
@@ -128,6 +138,9 @@ class Tables:
     def __init__(self) -> None:
         self.words = np.zeros(sum(field.width for field in self.fields.values()), np.int64)
         self.address = self.words.ctypes.data
+        raw = self.words.data.cast("B") if len(self.words) else memoryview(b"")
+        self.views: Any = {int: raw.cast("q"), float: raw.cast("d"), bool: raw.cast("?")}
+        self._hooks: dict[str, Any] = {}
         for name, field in self.fields.items():
             if isinstance(field, Table):
                 setattr(self, name, np.zeros((0,) * field.ndim, field.dtype))
@@ -135,6 +148,15 @@ class Tables:
     @classmethod
     def numba_type(cls) -> Any:
         return TablesType(cls)
+
+    def hook(self, name: str) -> int:
+        """A method as a number, which `ask` and `tell` call while this object lives."""
+        if UNCOMPILED:
+            return id(self._hooks.setdefault(name, getattr(self, name)))
+        if name not in self._hooks:
+            method = address_of(getattr(type(self), name), type(self))
+            self._hooks[name] = np.array([method, self.address])
+        return self._hooks[name].ctypes.data
 
     def tables_per(self, thing: str) -> list[Table]:
         return [f for f in self.fields.values() if isinstance(f, Table) and f.per == thing]

@@ -1,75 +1,71 @@
-"""Packets, and the calendar that orders them by time and then by when they were sent.
+"""The calendar, which orders packets and alarms by time, and then by when they were sent or set.
 
-Usually few packets are in flight, and a short sorted list is quicker than a heap. Timers, and the
-packets for which the list has no room, go to a binary heap.
+A link delivers in order, so only the first of its packets is entered, and the rest wait behind it.
+Usually few links are in use, and a short sorted list is quicker than a heap. Alarms, and the
+packets for which the list has no room, go to a heap.
 """
-
-from typing import Any
 
 import numpy as np
 
-from icnsim.compiled import Record, compiled, prefetch
-from icnsim.engine.state import State
+from icnsim.compiled import Record, compiled, prefetch, seldom
+from icnsim.engine.heap import precedes, push, take
+from icnsim.engine.state import NONE, State
 
 MOST_LISTED = 16
 
 
 @compiled
-def precedes(time: float, order: int, other: Record) -> bool:
-    """Times are not negative, so they sort as their bits do, and integers compare faster."""
-    bits, others = np.float64(time).view(np.int64), np.float64(other.time).view(np.int64)
-    return bits - (order < other.order) < others
+def schedule(net: State, packet: int, face: int, time: float) -> None:
+    """A packet that has left by `face` will arrive at `time`."""
+    link = net.faces[face]
+    if link.last == NONE:
+        enter(net, packet, face, time, net.order)
+    else:
+        net.flights[link.last].behind = packet
+        net.flights[packet].due, net.flights[packet].order = time, net.order
+    link.last = packet
+    net.order += 1
 
 
 @compiled
-def push(heap: Any, size: int, time: float, order: int, item: int) -> None:
-    """Add to a heap whose first `size` rows are in use."""
-    hole = size
-    while hole > 0 and precedes(time, order, heap[(hole - 1) >> 1]):
-        heap[hole] = heap[(hole - 1) >> 1]
-        hole = (hole - 1) >> 1
-    event = heap[hole]
-    event.time, event.order, event.item = time, order, item
-
-
-@compiled
-def pop(heap: Any, size: int) -> int:
-    """Take the earliest item from a heap of `size` rows."""
-    item, last = heap[0].item, heap[size - 1]
-    hole, child = 0, 1
-    while child < size - 1:
-        prefetch(heap, 4 * child + 3)  # A large heap waits for memory at each level.
-        prefetch(heap, 4 * child + 7)
-        prefetch(heap, 4 * child + 10)
-        child += precedes(heap[child + 1].time, heap[child + 1].order, heap[child])
-        if not precedes(heap[child].time, heap[child].order, last):
-            break
-        heap[hole] = heap[child]
-        hole, child = child, 2 * child + 1
-    heap[hole] = last
-    return item
-
-
-@compiled
-def schedule(net: State, packet: int, time: float) -> None:
-    if net.listed == MOST_LISTED:
-        schedule_in_heap(net, packet, time)
+def enter(net: State, packet: int, face: int, time: float, order: int) -> None:
+    if net.listed == net.most_listed:
+        enter_heap(net, packet, face, time, order)
         return
     events, hole = net.short_list, net.listed
-    while hole > 0 and events[hole - 1].time <= time:
+    while hole > 0 and not precedes(time, order, events[hole - 1]):
         events[hole] = events[hole - 1]
         hole -= 1
     event = events[hole]
-    event.time, event.order, event.item = time, net.order, packet
+    event.time, event.order, event.item, event.face = time, order, packet, face
     net.listed += 1
+
+
+@seldom
+def enter_heap(net: State, packet: int, face: int, time: float, order: int) -> None:
+    push(net.heap, net.places, net.heaped, time, order, packet, face)
+    net.heaped += 1
+
+
+@seldom
+def leave_heap(net: State, place: int) -> None:
+    net.heaped -= 1
+    take(net.heap, net.places, net.heaped, place)
+
+
+@seldom
+def set_alarm(net: State, packet: int, reason: int, time: float) -> None:
+    """A row that is not on a link can have one alarm. This replaces any that it has."""
+    cancel_alarm(net, packet)
+    net.alarms[packet].reason = reason
+    enter_heap(net, packet, NONE, max(time, net.now), net.order)
     net.order += 1
 
 
 @compiled
-def schedule_in_heap(net: State, packet: int, time: float) -> None:
-    push(net.heap, net.heaped, time, net.order, packet)
-    net.heaped += 1
-    net.order += 1
+def cancel_alarm(net: State, packet: int) -> None:
+    if net.heaped and net.places[packet]:
+        leave_heap(net, net.places[packet] - 1)
 
 
 @compiled
@@ -91,36 +87,21 @@ def next_time(net: State) -> float:
     return next_event(net).time if net.listed + net.heaped else np.inf
 
 
-def next_order(net: State) -> int:
-    return next_event(net).order
-
-
 @compiled
-def take_next(net: State) -> int:
-    if is_next_listed(net):
+def take_event(net: State, listed: bool) -> int:
+    """Remove the first of the list or of the heap. The next packet on its link takes its turn."""
+    event = net.short_list[net.listed - 1] if listed else net.heap[0]
+    packet, face = event.item, event.face
+    if listed:
         net.listed -= 1
-        return net.short_list[net.listed].item
-    net.heaped -= 1
-    packet = pop(net.heap, net.heaped + 1)
-    prefetch(net.packets, net.heap[0].item)
+    else:
+        leave_heap(net, 0)
+    if face == NONE:
+        return packet
+    if net.faces[face].last == packet:
+        net.faces[face].last = NONE
+    else:
+        behind = net.flights[packet].behind
+        prefetch(net.packets, behind)
+        enter(net, behind, face, net.flights[behind].due, net.flights[behind].order)
     return packet
-
-
-@compiled
-def new_packet(net: State) -> int:
-    net.packets_used += 1
-    return net.spare_packets[net.packets_used - 1]
-
-
-@compiled
-def free_packet(net: State, packet: int) -> None:
-    net.packets_used -= 1
-    net.spare_packets[net.packets_used] = packet
-
-
-@compiled
-def set_timer(net: State, kind: int, node: int, subject: int, request: int, time: float) -> None:
-    packet = new_packet(net)
-    timer = net.packets[packet]
-    timer.kind, timer.node, timer.face, timer.request = kind, node, subject, request
-    schedule_in_heap(net, packet, time)

@@ -1,16 +1,17 @@
 """The two ways in which SimPy drives the same router logic, with the same results."""
 
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 from math import inf
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 import simpy
 
 from icnsim.compiled import native
-from icnsim.engine.calendar import next_order, next_time, take_next
+from icnsim.engine.calendar import take_event
 from icnsim.engine.clock import PACKETS, REQUESTS
-from icnsim.engine.loop import burst, handle, is_finished, issue, next_request_time
-from icnsim.engine.state import ADVERT, FRESHNESS_TIMER, PACKET_KINDS
+from icnsim.engine.loop import burst, handle, is_finished, next_due, next_request_time, ring
+from icnsim.engine.requests import replay
+from icnsim.engine.state import NONE
 
 if TYPE_CHECKING:
     from icnsim.engine.network import Network
@@ -25,42 +26,61 @@ class Driver:
         self.network, self.env, self.net = network, network.env, network.net
         self.is_finished = native(is_finished)
         self.done = self.env.event()
-        self.routing = False  # Compiled code is running, or is paused in a Python policy.
+        self.started = self.env.timeout(0)  # Until then, users may still add their clients.
+        # Counts the clients that are SimPy processes, just before routers go on.
+        self.count_clients: Callable[[], None] = lambda: None
 
     def collect(self) -> None:
-        """Take charge of the packets that routers have just sent."""
+        """Take charge of what routers have just sent or set."""
+
+    def note_the_end(self) -> bool:
+        """Whether the run is over. A request after the end starts it again."""
+        self.count_clients()
+        finished = self.is_finished(self.net)
+        if finished and not self.done.triggered and self.started.processed:
+            self.done.succeed()
+        elif self.done.triggered and not finished:
+            self.done = self.env.event()
+        return finished
 
 
 class Burst(Driver):
-    """One process runs the compiled loop up to SimPy's next event, then yields."""
+    """Runs the compiled loop up to SimPy's next event, and then waits its turn."""
 
     def __init__(self, network: "Network") -> None:
         super().__init__(network)
-        self.burst = native(burst)
-        self.env.process(self.run())
+        self.burst, self.next_due = native(burst), native(next_due)
+        self.turn: simpy.Event | None = None
+        self.turn_s = inf
 
-    def run(self) -> Process:
-        env, net = self.env, self.net
-        yield env.at(env.now, PACKETS)
-        while not self.is_finished(net):
-            self.network.make_room()
-            self.routing = True
-            resume_s = self.burst(net, env.peek())
-            self.routing = False
-            if resume_s == inf:
-                raise RuntimeError("requests are waiting, but no packet is on its way")
-            yield env.at(resume_s, PACKETS)
-            if net.issued == net.pause_at:
-                self.network.source.resume()
-                yield env.at(env.now, PACKETS)
-        self.done.succeed()
-        while (due_s := native(next_time)(net)) < inf:  # Copies still go stale.
-            yield env.at(due_s, PACKETS)
-            native(handle)(net, native(take_next)(net), due_s)
+    def collect(self) -> None:
+        if self.turn_s > self.env.now:
+            self.wait_until(self.env.now)
+
+    def wait_until(self, time_s: float) -> None:
+        self.turn, self.turn_s = self.env.at(time_s, PACKETS), time_s
+        self.turn.callbacks.append(self.run)
+
+    def run(self, turn: simpy.Event) -> None:
+        if turn is not self.turn:
+            return
+        env, net, network = self.env, self.net, self.network
+        while True:
+            finished, theirs_s, ours_s = self.note_the_end(), env.peek(), self.next_due(net)
+            if theirs_s == inf and (finished or ours_s == inf):
+                break
+            if theirs_s <= ours_s:
+                self.wait_until(theirs_s)
+                return
+            net.until = theirs_s
+            network.step(self.burst, not finished)
+        if not finished:
+            raise RuntimeError("requests are waiting, but no packet is on its way")
+        self.turn_s = inf
 
 
 class Packet(NamedTuple):
-    """A packet or timer between two routers' steps."""
+    """A packet between two routers' steps."""
 
     row: int
     kind: str
@@ -70,24 +90,23 @@ class Packet(NamedTuple):
 
 
 class Processes(Driver):
-    """Every router, interface and timer is a process, and every packet an event.
+    """Every router and interface is a process, and every packet and timer an event.
 
     To replace a part, override its method and give the class as the simulation's `engine`.
     """
 
     def __init__(self, network: "Network") -> None:
         super().__init__(network)
-        self.issue, self.handle = native(issue), native(handle)
-        self.take_next, self.next_request_time = native(take_next), native(next_request_time)
-        self.next_time, self.next_order = native(next_time), native(next_order)
+        self.handle, self.ring, self.replay = native(handle), native(ring), native(replay)
+        self.take_event, self.next_request_time = native(take_event), native(next_request_time)
+        self.net.most_listed = NONE  # Packets pass through the list, and only alarms stay.
         env, nodes = self.env, range(len(self.net.nodes))
         self.inboxes = [simpy.Store(env) for _ in nodes]
         self.outboxes = [simpy.Store(env) for _ in self.net.faces]
-        self.pit_alarms, self.cache_alarms = simpy.Store(env), simpy.Store(env)
         self.idle = env.event()
+        self.alarm, self.polling = NONE, False  # The order of the alarm that SimPy waits for.
+        self.started.callbacks.append(lambda _: self.collect())
         env.process(self.clients())
-        env.process(self.timers(self.pit_alarms))
-        env.process(self.timers(self.cache_alarms))
         for node in nodes:
             env.process(self.router(node))
         for face in range(len(self.outboxes)):
@@ -95,15 +114,13 @@ class Processes(Driver):
 
     def clients(self) -> Process:
         env, net = self.env, self.net
-        while net.issued < net.requests:
+        while net.replayed < net.requests:
             while (due_s := self.next_request_time(net)) == inf:
                 self.idle = env.event()
                 yield self.idle
             yield env.at(due_s, REQUESTS)
-            self.network.make_room()
-            self.step(self.issue(net, env.now))
-            if net.issued == net.pause_at:
-                self.network.source.resume()
+            if self.next_request_time(net) < inf:
+                self.start(self.replay)
 
     def router(self, node: int) -> Process:
         while True:
@@ -115,11 +132,6 @@ class Processes(Driver):
             packet = yield self.outboxes[face].get()
             self.deliver(packet, packet.due_s)
 
-    def timers(self, alarms: simpy.Store) -> Process:
-        while True:
-            timer = yield alarms.get()
-            self.deliver(timer, timer.due_s)
-
     def deliver(self, packet: Packet, time_s: float) -> None:
         self.env.at(time_s, PACKETS + packet.order, packet).callbacks.append(self.arrive)
 
@@ -128,25 +140,44 @@ class Processes(Driver):
         self.inboxes[packet.node].put(packet)
 
     def step(self, row: int) -> None:
-        self.network.make_room()
-        self.routing = True
-        self.handle(self.net, row, self.env.now)
-        self.routing = False
-        self.collect()
+        self.count_clients()
+        self.network.step(self.handle, row)
+
+    def start(self, cause: Callable[..., int]) -> None:
+        """One event: a request or an alarm, and the packet that it may start."""
+
+        def event(net: Any) -> None:
+            if (row := cause(net)) != NONE:
+                self.handle(net, row)
+
+        self.count_clients()
+        self.network.step(event)
+
+    def on_alarm(self, event: simpy.Event) -> None:
+        if event.value != self.alarm:  # It was cancelled, or an earlier one came up.
+            return
+        self.alarm = NONE
+        if not (self.done.triggered and self.env.peek() == inf):
+            self.start(lambda net: self.ring(net, self.take_event(net, False)))
 
     def collect(self) -> None:
-        net = self.net
-        while (due_s := self.next_time(net)) < inf:
-            order, row = self.next_order(net), self.take_next(net)
+        net, env = self.net, self.env
+        while net.listed:
+            due_s, order, _, face = net.short_list[net.listed - 1 : net.listed].item()
+            row = self.take_event(net, True)
             header = net.packets[row]
-            kind, node = int(header["kind"]), int(header["node"])
-            if kind <= ADVERT:
-                outbox = self.outboxes[net.faces["reverse"][header["face"]]]
-                outbox.put(Packet(row, PACKET_KINDS[kind], node, due_s, order))
-            else:
-                alarms = self.cache_alarms if kind == FRESHNESS_TIMER else self.pit_alarms
-                alarms.put(Packet(row, "timer", node, due_s, order))
+            kind = self.network.packet_kinds[header["kind"]]
+            self.outboxes[face].put(Packet(row, kind, int(header["node"]), due_s, order))
+        due_s, order, *_ = net.heap[:1].item() if net.heaped else (inf, NONE)
+        if order not in (self.alarm, NONE):
+            env.at(due_s, PACKETS + order, order).callbacks.append(self.on_alarm)
+        self.alarm = order
         if not self.idle.triggered and net.in_flight == 0:
             self.idle.succeed()
-        if not self.done.triggered and self.is_finished(net):
-            self.done.succeed()
+        if not self.note_the_end() and net.clients and not self.polling and env.peek() < inf:
+            self.polling = True  # A client may end without another word to any router.
+            env.at(env.peek(), REQUESTS + 1).callbacks.append(self.poll)
+
+    def poll(self, _: simpy.Event) -> None:
+        self.polling = False
+        self.collect()

@@ -65,9 +65,9 @@ def acquire(net: State, node: int, content: int) -> int:
         cost.q, cost.delay = 2 * route(net, node, custodian_of(net, content)).distance, np.nan
     hooks = net.hooks[node]
     if hooks.prepare_route:
-        tell(hooks.prepare_route, hooks.forwarding, net, entry)
+        tell(hooks.prepare_route, net, entry)
     if hooks.prepare:
-        tell(hooks.prepare, hooks.eviction, net, entry)
+        tell(hooks.prepare, net, entry)
     return entry
 
 

@@ -1,53 +1,107 @@
 """An interface: a first-in first-out queue with a rate, then a wire with delay and loss."""
 
-from icnsim.compiled import Record, compiled
-from icnsim.engine.calendar import free_packet, schedule, set_timer
+from icnsim.compiled import Record, compiled, seldom
+from icnsim.engine.calendar import schedule, set_alarm
 from icnsim.engine.metrics import trace
-from icnsim.engine.state import ADVERT, DATA, DEPARTURE, DROPPED, NONE, State, random
+from icnsim.engine.packets import free_packet
+from icnsim.engine.state import (
+    ACK,
+    DATA,
+    DROPPED,
+    INTEREST,
+    LOSS,
+    LOSS_STREAM,
+    MESSAGE,
+    NONE,
+    PUSH,
+    SENT,
+    State,
+    draw,
+)
+
+UNLIMITED = 2**31 - 1
 
 
 @compiled
 def send(net: State, packet: int, face: int) -> None:
     header, link = net.packets[packet], net.faces[face]
     header.node, header.face = link.peer, link.reverse
-    loaded = header.kind == DATA or header.kind == ADVERT
-    size = header.size if loaded else net.header_bytes
+    header.hops += 1
+    size = header.size if header.kind == DATA or header.kind >= MESSAGE else net.header_bytes
     departure = net.now
     if link.shaped:
-        if link.queued > link.queue:  # One packet is being sent, and `queue` more may wait.
-            drop(net, packet)
+        if not transmit(net, packet, face, size):
             return
-        departure = transmit(net, face, size)
-    trace(net, header.kind, link.node, link.peer, header)
+        departure = link.busy_until
+    trace(net, SENT + header.kind, link.node, link.peer, header)
     if header.request >= net.warmup:
-        load = net.loads[face]
-        load.packets[header.kind] += 1
-        load.bytes += size
-    schedule(net, packet, departure + link.delay)
+        net.crossings[face, header.kind] += 1
+        net.loads[face].bytes += size
+    schedule(net, packet, face, departure + link.delay)
 
 
-@compiled
-def transmit(net: State, face: int, size: int) -> float:
-    """Queue `size` bytes, and return when the last of them leaves."""
-    link = net.faces[face]
-    link.busy_until = max(net.now, link.busy_until) + 8 * size / link.rate_bps
-    if link.queue < 2**31 - 1 and link.busy_until > net.now:
+@seldom
+def transmit(net: State, packet: int, face: int, size: int) -> bool:
+    """Queue `size` bytes, unless the queue is full."""
+    link, load = net.faces[face], net.loads[face]
+    while link.queued and net.flights[link.oldest].leaves <= net.now:
+        dequeue(net, link)
+    if link.queued > link.queue:  # One packet is being sent, and `queue` more may wait.
+        load.refused_bytes += size * (net.packets[packet].request >= net.warmup)
+        drop(net, packet)
+        return False
+    sending_s = 8 * size / link.rate_bps
+    link.busy_until = max(net.now, link.busy_until) + sending_s
+    load.busy_s += sending_s
+    load.last_s = net.now
+    if link.queue < UNLIMITED:
+        if link.queued:
+            net.flights[link.newest].behind = packet
+        else:
+            link.oldest = packet
+        link.newest, net.flights[packet].leaves = packet, link.busy_until
         link.queued += 1
-        set_timer(net, DEPARTURE, link.node, face, NONE, link.busy_until)
-    return link.busy_until
+    return True
 
 
 @compiled
-def is_lost(net: State, header: Record) -> bool:
-    """Whether a packet fails to arrive, because its link is down or by chance."""
-    link = net.faces[header.face]
-    return not link.up or (link.shaped and link.loss > 0 and random(net) < link.loss)
+def dequeue(net: State, link: Record) -> None:
+    link.oldest = net.flights[link.oldest].behind
+    link.queued -= 1
 
 
 @compiled
+def arrives(net: State, packet: int) -> bool:
+    """Take a packet off its link. It is lost if that is down, or by chance."""
+    link = net.faces[net.faces[net.packets[packet].face].reverse]
+    if link.queued and link.oldest == packet:
+        dequeue(net, link)
+    if link.up and not (link.loss > 0 and draw(net, LOSS_STREAM) < link.loss):
+        return True
+    drop(net, packet)
+    return False
+
+
+@seldom
 def drop(net: State, packet: int) -> None:
     header = net.packets[packet]
     link = net.faces[header.face]
     trace(net, DROPPED, link.peer, link.node, header)
     net.loads[link.reverse].dropped += header.request >= net.warmup
-    free_packet(net, packet)
+    if header.kind == INTEREST:
+        header.node, header.face = link.peer, link.reverse
+    lose(net, packet)
+
+
+@seldom
+def lose(net: State, packet: int) -> None:
+    """End a packet. The router that waits for it, by the packet's `face`, will come to miss it."""
+    header = net.packets[packet]
+    if header.kind >= MESSAGE:
+        net.messages_lost[header.kind - MESSAGE] += 1
+    if header.kind == ACK or header.purpose == PUSH:
+        free_packet(net, packet)
+        return
+    if header.receiver != NONE:
+        header.node = header.receiver
+    set_alarm(net, packet, LOSS, net.now)

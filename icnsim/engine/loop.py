@@ -1,27 +1,30 @@
-"""The two steps that move a network on, and the compiled loop over them."""
+"""The steps that move a network on, and the compiled loop over them."""
 
 import numpy as np
 
-from icnsim.compiled import compiled, tell
-from icnsim.engine.calendar import free_packet, new_packet, next_time, take_next
-from icnsim.engine.entries import expect, expect_interest
-from icnsim.engine.interface import drop, is_lost
-from icnsim.engine.metrics import trace, window_of
-from icnsim.engine.recovery import on_timer
-from icnsim.engine.router import on_ack, on_data, on_interest, on_nack
-from icnsim.engine.routes import custodian_of
+from icnsim.compiled import compiled, seldom, tell
+from icnsim.engine.calendar import is_next_listed, next_time, take_event
+from icnsim.engine.interface import arrives
+from icnsim.engine.packets import free_packet
+from icnsim.engine.recovery import on_expiry, on_loss, on_nack
+from icnsim.engine.requests import is_over, replay
+from icnsim.engine.router import on_ack, on_data, on_interest
 from icnsim.engine.state import (
     ACK,
-    ADVERT,
     DATA,
-    DETOURS,
+    EXPIRY,
     INTEREST,
-    ISSUED,
     LOCAL,
+    LOSS,
+    MESSAGE,
     NACK,
     NONE,
+    STALE,
+    START,
+    WAKE,
     State,
 )
+from icnsim.engine.store import evict
 
 ENTRY_RESERVE = 256  # The most entries that one event may create.
 BURST_EVENTS = 100_000  # Short enough for Ctrl-C and progress bars.
@@ -30,66 +33,56 @@ BURST_EVENTS = 100_000  # Short enough for Ctrl-C and progress bars.
 @compiled
 def next_request_time(net: State) -> float:
     """Infinite when no request is left, or while a sequential run waits for the last to end."""
-    if net.issued == net.requests or (net.sequential and net.in_flight > 0):
+    if net.replayed == net.requests or (net.sequential and net.in_flight > 0):
         return np.inf
-    return max(net.request_times[net.issued - net.chunk_start], net.now)
+    return max(net.request_times[net.replayed - net.chunk_start], net.now)
 
 
 @compiled
-def issue(net: State, now: float) -> int:
-    """Make the next request's Interest, for `handle`."""
-    net.now = now
-    row, packet = net.issued - net.chunk_start, new_packet(net)
-    interest = net.packets[packet]
-    interest.kind, interest.budget, interest.retries, interest.wants_ack = INTEREST, DETOURS, 0, 0
-    interest.node, interest.face, interest.waypoint = net.request_nodes[row], LOCAL, NONE
-    interest.content = net.request_contents[row]
-    interest.custodian = custodian_of(net, interest.content)
-    interest.size = net.request_sizes[row] if len(net.request_sizes) else net.content_bytes
-    interest.request, interest.sent, interest.caches, interest.tag = net.issued, now, 0, NONE
-    if row + 2 < len(net.request_nodes):
-        expect(net, net.request_nodes[row + 2], net.request_contents[row + 2])
-        expect_interest(net, net.request_nodes[row + 1], net.request_contents[row + 1])
-    window = window_of(net, net.issued)
-    window.time_s = now
-    window.pending += net.pits_used
-    if net.issued == net.warmup:
-        net.measured_from = now
-    net.issued += 1
-    net.in_flight += 1
-    trace(net, ISSUED, interest.node, NONE, interest)
-    if net.on_pace:
-        tell(net.on_pace, net.pacer, net)
-    return packet
-
-
-@compiled
-def handle(net: State, packet: int, now: float) -> None:
-    """Act on a packet that arrives, or a timer that is due."""
-    net.now = now
+def handle(net: State, packet: int) -> None:
+    """Act on a packet that arrives or starts. Each of these uses up the packet's row."""
     header = net.packets[packet]
-    if header.kind > ADVERT:
-        on_timer(net, header)
-    elif header.face != LOCAL and is_lost(net, header):
-        drop(net, packet)
+    if net.fallible and header.face != LOCAL and not arrives(net, packet):
         return
-    elif header.kind == INTEREST:
-        on_interest(net, packet)  # It waits in the PIT or turns round, so it is not freed here.
-        return
+    if header.kind == INTEREST:
+        on_interest(net, packet)
     elif header.kind == DATA:
         on_data(net, packet)
     elif header.kind == ACK:
         on_ack(net, packet)
     elif header.kind == NACK:
         on_nack(net, packet)
-    elif net.hooks[header.node].on_advert:
-        tell(net.hooks[header.node].on_advert, net.hooks[header.node].forwarding, net, packet)
-    free_packet(net, packet)
+    else:
+        if net.mailboxes[header.node, header.kind - MESSAGE]:
+            tell(net.mailboxes[header.node, header.kind - MESSAGE], net, packet)
+        free_packet(net, packet)
+
+
+@seldom
+def ring(net: State, row: int) -> int:
+    """Act on an alarm that is due. Returns a packet for `handle`, or NONE."""
+    alarm = net.alarms[row]
+    if alarm.reason == START:
+        return row
+    if alarm.reason == EXPIRY:
+        on_expiry(net, row)
+    elif alarm.reason == LOSS:
+        on_loss(net, row)
+    elif alarm.reason == STALE:
+        evict(net, alarm.subject)
+    elif alarm.reason == WAKE:
+        tell(alarm.hook, net, row)
+    else:
+        hook, node, subject = alarm.hook, net.packets[row].node, alarm.subject
+        net.timers -= 1
+        free_packet(net, row)
+        tell(hook, net, node, subject)
+    return NONE
 
 
 @compiled
 def is_finished(net: State) -> bool:
-    return net.issued == net.requests and net.packets_used == net.freshness_timers
+    return net.packets_used == net.timers and is_over(net)
 
 
 @compiled
@@ -102,18 +95,28 @@ def is_cramped(net: State) -> bool:
     )
 
 
-def burst(net: State, until: float) -> float:
-    """Run events before `until`, and return the time at which to go on.
+def next_due(net: State) -> float:
+    return min(next_time(net), next_request_time(net))
 
-    At equal times packets come before new requests.
-    """
+
+def burst(net: State, to_the_end: bool) -> None:
+    """Run events before `net.until`. At equal times packets and alarms come before new requests."""
     for _ in range(BURST_EVENTS):
-        if is_cramped(net) or net.issued == net.pause_at or is_finished(net):
-            break
+        if net.now >= net.until or is_cramped(net) or (is_finished(net) and to_the_end):
+            return
+        listed = is_next_listed(net)
+        event = net.short_list[net.listed - 1] if listed else net.heap[0]
+        event_time = event.time if listed or net.heaped else np.inf
         request_time = next_request_time(net)
-        packet_time = next_time(net)
-        now = min(request_time, packet_time)
-        if now >= until:
-            return until
-        handle(net, take_next(net) if packet_time <= request_time else issue(net, now), now)
-    return net.now
+        if min(event_time, request_time) >= net.until:
+            return
+        if request_time < event_time:
+            net.now = request_time
+            packet = replay(net)
+        else:
+            net.now, is_alarm = event_time, event.face == NONE
+            packet = take_event(net, listed)
+            if is_alarm:
+                packet = ring(net, packet)
+        if packet != NONE:
+            handle(net, packet)

@@ -2,12 +2,16 @@
 
 import numpy as np
 
-from icnsim.compiled import Record, compiled
-from icnsim.engine.state import AGGREGATED, ENDED, FAILED, NONE, State
+from icnsim.compiled import Record, compiled, seldom
+from icnsim.engine.state import AGGREGATED, FAILED, OUTCOMES, State
+from icnsim.errors import InputError
 
 # Delays are binned by the leading bits of their float: 256 bins to each doubling from 1 us.
 BINS = 256 * 36
 FIRST_BIN = int(np.float64(2.0**-20).view(np.int64)) >> 44
+WINDOWS = 100
+MOST_TIME_BINS = 1_000_000
+KINDS_OF_OUTCOME = len(OUTCOMES)
 
 
 @compiled
@@ -20,38 +24,76 @@ def trace(net: State, event: int, node: int, peer: int, packet: Record) -> None:
 
 
 @compiled
-def window_of(net: State, request: int) -> Record:
-    return net.windows[int(request * net.windows_per_request)]
+def window_of(net: State, request: Record) -> int:
+    if net.bin_s > 0:
+        return int(min(request.sent / net.bin_s, MOST_TIME_BINS))
+    return int(request.request * net.windows_per_request)
 
 
 @compiled
-def end_request(net: State, request: Record, outcome: int, source: int, hops: int) -> None:
-    """Record how a client's request ended. Called exactly once for each."""
-    net.in_flight -= 1
+def count_start(net: State, request: Record) -> None:
+    while window_of(net, request) >= len(net.windows):
+        widen_windows(net)
+    window = net.windows[window_of(net, request)]
+    window.time_s = net.last_made = net.now
+    window.pending += net.pits_used
+    if request.request == net.warmup:
+        start_measuring(net)
+
+
+@seldom
+def widen_windows(net: State) -> None:
+    """Clients have made more requests than the workload has rows: join the windows in pairs."""
+    if net.bin_s > 0:
+        raise InputError("the timeline would have over a million bins: give a larger bin_s")
+    net.windows_per_request /= 2
+    for index in range(1, len(net.windows)):
+        window, joined = net.windows[index], net.windows[index // 2]
+        joined.time_s = max(joined.time_s, window.time_s)
+        joined.pending, window.pending = joined.pending + window.pending, 0
+        joined.delay_s, window.delay_s = joined.delay_s + window.delay_s, 0.0
+        joined.bytes, window.bytes = joined.bytes + window.bytes, 0.0
+        joined.hit_bytes, window.hit_bytes = joined.hit_bytes + window.hit_bytes, 0.0
+        for outcome in range(KINDS_OF_OUTCOME):
+            joined.outcomes[outcome] += window.outcomes[outcome]
+            window.outcomes[outcome] = 0
+
+
+@seldom
+def start_measuring(net: State) -> None:
+    net.measured_from = net.now
+    for face in range(len(net.faces)):
+        load = net.loads[face]
+        load.busy_before_s = load.busy_s - max(net.faces[face].busy_until - net.now, 0.0)
+
+
+@compiled
+def count_end(net: State, request: Record, outcome: int, hops: float, hit_bytes: int) -> None:
     net.measured_until = net.now
-    trace(net, ENDED + outcome, request.node, source, request)
     delay = net.now - request.sent
-    window = window_of(net, request.request)
+    window = net.windows[window_of(net, request)]
     window.outcomes[outcome] += 1
+    window.bytes += request.size
+    window.hit_bytes += hit_bytes
     if outcome != FAILED:
         window.delay_s += delay
-    if request.request >= net.warmup:
-        count(net, request, outcome, source, hops, delay)
-    request.request = NONE  # Cancels its timer.
-
-
-@compiled
-def count(net: State, request: Record, outcome: int, source: int, hops: int, delay: float) -> None:
+    if request.request < net.warmup:
+        return
     total, tally = net.totals[outcome], net.tallies[request.node]
     total.requests += 1
     total.bytes += request.size
-    total.hops += hops
+    total.hit_bytes += hit_bytes
     if outcome == FAILED:
         tally.failed += 1
         return
+    total.hops += hops
     tally.served += 1
     tally.delay_s += delay
-    net.tallies[source].answered += outcome != AGGREGATED
+    net.tallies[request.source].answered += outcome != AGGREGATED
+    shortest = net.route_hops[net.route_rows[request.custodian], request.node]
+    if shortest > 0:
+        net.stretch += hops / shortest
+        net.stretched += 1
     bin = net.histogram[min(max((np.float64(delay).view(np.int64) >> 44) - FIRST_BIN, 0), BINS - 1)]
     bin.requests += 1
     bin.delay_s += delay

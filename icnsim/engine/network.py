@@ -1,5 +1,6 @@
-"""Lays a graph out as tables, installs policies, and keeps the tables large enough."""
+"""A network that is ready to run: it installs policies, and keeps the tables large enough."""
 
+from collections import deque
 from collections.abc import Callable, Hashable, Mapping
 from functools import cached_property
 from typing import Any, TypeVar
@@ -7,52 +8,62 @@ from typing import Any, TypeVar
 import networkx as nx
 import numpy as np
 
-from icnsim.compiled import Tables, address_of, native
-from icnsim.engine.clock import Clock
+from icnsim.compiled import Tables, native
+from icnsim.engine import layout, wiring
+from icnsim.engine.actions import STORM
+from icnsim.engine.clock import NetworkClock
+from icnsim.engine.contents import Batch, Contents
+from icnsim.engine.custodians import Custodians
 from icnsim.engine.entries import rehash
 from icnsim.engine.loop import ENTRY_RESERVE, is_cramped
-from icnsim.engine.metrics import BINS
 from icnsim.engine.policy import Policy
-from icnsim.engine.recovery import repair
-from icnsim.engine.routes import find_routes
 from icnsim.engine.source import Source
-from icnsim.engine.state import BIN, EVENT, NONE, OUTCOMES, ROUTE, TOTAL, WINDOW, State
-from icnsim.engine.store import preload, remove
-from icnsim.errors import InputError, require_memory
+from icnsim.engine.state import NONE, PACKET_KINDS, State
+from icnsim.errors import InputError, PolicyError, require_memory
 from icnsim.settings import Settings
-from icnsim.topology.prepare import direction
 from icnsim.workload.stream import Workload
 
 T = TypeVar("T", bound=Tables)
 
-WINDOWS = 100
-DEFAULT_LIFETIME_S = 4.0
 MOST_ROWS = 2**31 - 1
 MOST_TRACED = 20_000_000
+THINGS = ("node", "face", "slot", "entry", "packet", "content")  # That tables have a row for.
 
 
 class Network:
-    """Owns the state. Nodes are numbered in the graph's order, and faces node by node."""
+    """Owns the state."""
 
     def __init__(self, graph: nx.Graph, workload: Workload, settings: Settings) -> None:
         self.graph, self.workload, self.settings = graph, workload, settings
         self.names: list[Hashable] = list(graph)
         self.numbers = {str(name): number for number, name in enumerate(self.names)}
-        self.env, self.net = Clock(), State()
-        self.tables: list[Tables] = [self.net]
+        self.contents, self.custodians = Contents(workload, settings), Custodians(graph, workload)
+        self.warmup = settings.warmup_for(workload)
+        self.has_own_clients = bool(settings.processes) or not workload.requests
+        self.net = net = State()
+        self.env = NetworkClock(net)
+        self.tables: list[Tables] = [net]
         self.policies: dict[str, dict[int, Policy]] = {}
-        self.on_reroute: list[Callable[[], None]] = []
+        self.packet_kinds: tuple[str, ...] = PACKET_KINDS
+        self.on_reroute: list[Callable[[], None]] = []  # Called when a route has changed.
+        self.on_settled: Callable[[], None] | None = None  # Set once there is a driver.
         self.trainer: Any = None  # Of the routers' networks, if a policy has them.
+        self._installed: list[Policy] = []
+        self._actions: deque[tuple[Callable[..., Any], tuple[Any, ...]]] = deque()
+        self._settling = False
+        self._content_rows = len(self.contents)
         self._is_cramped = native(is_cramped)
-        self._lay_nodes()
-        self._lay_faces()
-        self._configure()
-        self.source = Source(self.env, self.net, workload.placed(graph))
+        layout.lay_nodes(self)
+        layout.lay_faces(self)
+        layout.configure(self)
+        net.custodians = self.custodians.nodes[:1]
+        self._assign_custodians(self.contents.batches[0])
+        self.source = Source(self.env, net, self.contents.in_rows(workload.placed(graph)))
 
     def node(self, name: Hashable) -> int:
-        if str(name) not in self.numbers:
+        if (number := self.numbers.get(str(name))) is None:
             raise InputError(f"unknown router {str(name)!r}")
-        return self.numbers[str(name)]
+        return number
 
     def faces_of(self, node: int) -> range:
         return range(self.net.nodes["first_face"][node], self.net.nodes["end_face"][node])
@@ -68,67 +79,6 @@ class Network:
     def caches(self) -> np.ndarray:
         return np.flatnonzero(self.net.nodes["capacity"] > 0)
 
-    @cached_property
-    def mean_bytes(self) -> int:
-        """The mean size of the first thousand requests."""
-        sizes = next(self.workload.chunks()).size
-        return self.settings.content_bytes if sizes is None else int(sizes[:1000].mean())
-
-    def _lay_nodes(self) -> None:
-        net, graph, settings = self.net, self.graph, self.settings
-        net.resize("node", len(graph))
-        nodes = net.nodes
-        nodes["end_face"] = np.cumsum([degree for _, degree in graph.degree])
-        nodes["first_face"][1:] = nodes["end_face"][:-1]
-        nodes["up"] = True
-        net.sized = graph.graph["cache_unit"] == "bytes"
-        nodes["capacity"] = [size for _, size in graph.nodes(data="capacity")]
-        sizes = self.workload.sizes(settings.content_bytes) if net.sized else None
-        nodes["slots"] = (
-            np.minimum(nodes["capacity"], len(self.workload.contents))
-            if sizes is None
-            else np.searchsorted(np.cumsum(np.sort(sizes)), nodes["capacity"], side="right")
-        )
-        nodes["slots"] = np.maximum(nodes["slots"], nodes["capacity"] > 0)
-        nodes["first_slot"] = np.cumsum(nodes["slots"], dtype=np.int64) - nodes["slots"]
-        net.custodians = self.workload.custodians(graph)
-
-    def _lay_faces(self) -> None:
-        net = self.net
-        number = {name: index for index, name in enumerate(self.names)}
-        links = [
-            (number[name], number[peer], direction(self.graph, name, peer))
-            for name in self.names
-            for peer in sorted(self.graph[name], key=number.__getitem__)
-        ]
-        net.resize("face", len(links))
-        faces = net.faces
-        face_of = {(node, peer): face for face, (node, peer, _) in enumerate(links)}
-        faces["node"], faces["peer"] = [link[0] for link in links], [link[1] for link in links]
-        faces["reverse"] = [face_of[peer, node] for node, peer in face_of]
-        faces["delay"] = [link["delay_ms"] / 1000 for *_, link in links]
-        for column, default in (("rate_bps", np.inf), ("loss", 0), ("queue", MOST_ROWS)):
-            faces[column] = [link.get(column, default) for *_, link in links]
-        faces["shaped"] = np.isfinite(faces["rate_bps"]) | (faces["loss"] > 0)
-        faces["up"] = faces["link_up"] = True
-        net.frontier = np.zeros(len(links) + 1, EVENT)
-
-    def _configure(self) -> None:
-        net, settings, requests = self.net, self.settings, self.workload.requests
-        net.seed = int(settings.stream("policy").integers(2**63))
-        net.requests, net.warmup = requests, settings.warmup_for(self.workload)
-        net.sequential, net.tracing = settings.sequential, settings.trace
-        net.content_bytes, net.header_bytes = settings.content_bytes, settings.header_bytes
-        net.ttl, net.retries = settings.ttl_s or 0.0, settings.retries
-        faces = net.faces
-        can_lose = ((faces["loss"] > 0) | (faces["shaped"] & (faces["queue"] < MOST_ROWS))).any()
-        net.lifetime = settings.lifetime_s or (DEFAULT_LIFETIME_S if can_lose else 0.0)
-        # Data may leave by every face, once for each waypoint, and set a timer on each.
-        net.packet_reserve = 16 + 2 * len(net.faces)
-        net.totals, net.histogram = np.zeros(len(OUTCOMES), TOTAL), np.zeros(BINS, BIN)
-        net.windows = np.zeros(min(WINDOWS, requests), WINDOW)
-        net.windows_per_request = len(net.windows) / requests * (1 + 2.0**-50)
-
     def shared(self, kind: type[T], create: Callable[[], T]) -> T:
         """The one object of its kind that policies share. Its tables are sized with theirs."""
         for tables in self.tables:
@@ -139,10 +89,15 @@ class Network:
     def adopt(self, tables: T) -> T:
         """Size an object's tables, now and as the network grows."""
         net = self.net
+        for name, field in tables.fields.items():
+            if (per := getattr(field, "per", None)) not in (*THINGS, "header", None):
+                known = ", ".join(THINGS)
+                raise InputError(f"{type(tables).__name__}.{name}: per={per!r} is none of {known}")
         self.tables.append(tables)
-        tables.resize("node", len(net.nodes))
-        tables.resize("face", len(net.faces))
-        tables.resize("slot", int(net.nodes["slots"].sum()))
+        slots = int(net.nodes["most_slots"].sum())
+        rows = len(net.nodes), len(net.faces), slots, len(net.entries), len(net.packets)
+        for thing, count in zip(THINGS, (*rows, self._content_rows), strict=True):
+            tables.resize(thing, count)
         return tables
 
     def remember(self, nodes: list[int], contents: Any) -> None:
@@ -150,34 +105,82 @@ class Network:
         memory = self.net.nodes["memory"]
         memory[nodes] = np.maximum(memory[nodes], np.minimum(contents, MOST_ROWS))
 
-    def install(self, policies: Mapping[Any, list[int]]) -> None:
+    def install(self, policies: Mapping[Policy, list[int]]) -> None:
         """Give each policy its routers, and make the network ready to run."""
-        net = self.net
-        net.measures = any(p.measures or not p.__module__.startswith("icnsim.") for p in policies)
-        waypoints = any(getattr(policy, "uses_waypoints", False) for policy in policies)
-        targets = np.union1d(net.custodians, self.caches if waypoints else net.custodians)
-        require_memory(len(targets) * len(net.nodes) * ROUTE.itemsize, "the routes to every cache")
+        net, self._installed = self.net, list(policies)
+
+        def needed(need: str) -> bool:
+            return any(getattr(policy, need) for policy in policies)
+
+        net.measures = needed("measures") or needed("learns")
         self.check_memory(net.nodes["slots"])
-        net.nodes["route_row"] = NONE
-        net.nodes["route_row"][targets] = np.arange(len(targets))
-        net.routes = np.zeros((len(targets), len(net.nodes)), ROUTE)
-        native(find_routes)(net)
+        layout.lay_routes(self, needed("uses_waypoints"), needed("routes_anywhere"))
+        wiring.open_channels(self, policies)
         for policy, nodes in policies.items():
-            if policy.part == "eviction" and "choose_victim" not in policy.hooks():
-                raise InputError(f"{type(policy).__name__} must define choose_victim")
             self.adopt(policy).attach(self, nodes)
+            policy.add_contents(self, self.contents.batches[0])
             self.policies.setdefault(policy.part, {}).update(dict.fromkeys(nodes, policy))
-            net.nodes["learns"][nodes] |= getattr(policy, "learns", False)
-            net.hooks[policy.part][nodes] = policy.address
-            for hook in policy.hooks():
-                net.hooks[hook][nodes] = address_of(getattr(type(policy), hook), type(policy))
+            wiring.wire(self, policy, nodes)
         self.check_memory(np.maximum(net.nodes["slots"], net.nodes["memory"]))
         self.make_room()
         for policy, nodes in policies.items():
             policy.start(self, nodes)
 
+    def add_content(self, name: str, size_bytes: int) -> None:
+        """Give rows to a content that the workload does not name. Routers must be at rest."""
+        self.custodians.check(name)
+        batch = self.contents.add(name, size_bytes)
+        if len(self.contents) > self._content_rows:
+            self._content_rows = min(2 * len(self.contents), MOST_ROWS)
+            for tables in self.tables:
+                tables.resize("content", self._content_rows)
+        self._assign_custodians(batch)
+        for policy in self._installed:
+            policy.add_contents(self, batch)
+
+    def _assign_custodians(self, batch: Batch) -> None:
+        if self.custodians.are_several:
+            if len(self.net.custodians) < self._content_rows:
+                self.net.custodians = np.resize(self.net.custodians, self._content_rows)
+            self.net.custodians[batch.rows] = batch.spread(self.custodians.of(batch))
+
+    def call(self, function: Callable[..., Any], *args: Any) -> Any:
+        """Call a compiled function of the state, as one event at the present time."""
+        self.make_room()
+        return self.env.route(function, *args)
+
+    def step(self, function: Callable[..., Any], *args: Any) -> None:
+        """The same, followed by all that it calls for."""
+        self.call(function, *args)
+        self.settle()
+
+    def act(self, action: Callable[..., Any], *args: Any) -> None:
+        """Do something that may need larger tables, as soon as no compiled code is running."""
+        self._actions.append((action, args))
+        if not self.env.routing:
+            self.settle()
+        elif len(self._actions) > self.net.most_actions:
+            raise PolicyError(STORM)
+        else:
+            self.net.until = 0.0
+
+    def settle(self) -> None:
+        """Carry out what was put off, and let the driver know."""
+        if self._settling or not self.on_settled:
+            return
+        self._settling = True
+        try:
+            self.source.resume()
+            while self._actions:
+                action, args = self._actions.popleft()
+                action(*args)
+                self.source.resume()
+        finally:
+            self._settling = False
+        self.on_settled()
+
     def check_memory(self, entries_per_node: np.ndarray) -> None:
-        most = np.minimum(entries_per_node, len(self.workload.contents)).sum(dtype=float)
+        most = np.minimum(entries_per_node, len(self.contents)).sum(dtype=float)
         # A request leaves at most one entry at each hop.
         entries = min(most, float(self.net.requests) * np.sqrt(len(self.names)))
         per_entry = sum(f.dtype.itemsize for t in self.tables for f in t.tables_per("entry"))
@@ -190,6 +193,7 @@ class Network:
             return
         if net.packets_used + net.packet_reserve > len(net.packets):
             self._grow("packet", len(net.packets), 2 * (net.packets_used + net.packet_reserve))
+            wiring.lay_headers(self)
         if net.entries_used + ENTRY_RESERVE > len(net.entries):
             self._grow("entry", len(net.entries), max(2 * len(net.entries), 4 * ENTRY_RESERVE))
             net.resize("measured entry", len(net.entries) * net.measures)
@@ -202,7 +206,7 @@ class Network:
             net.entry_tables = [
                 (array.ctypes.data, array.strides[0])
                 for array in (*arrays, net.costs)
-                if len(array) and array is not net.spare_entries
+                if len(array) and array is not net.spare_entries and array is not net.victims
             ]
         if self._is_cramped(net):
             if net.traced > MOST_TRACED:
@@ -222,39 +226,8 @@ class Network:
         ):
             spare[old:] = np.arange(old, new)
 
-    def preload(self, node: int, content: int, size_bytes: int) -> None:
-        self.make_room()
-        self.net.now = self.env.now
-        native(preload)(self.net, node, content, size_bytes)
-
-    def set_link(self, face: int, up: bool) -> None:
-        faces = self.net.faces
-        faces["link_up"][[face, faces["reverse"][face]]] = up
-        self._reroute()
-
-    def set_node(self, node: int, up: bool) -> None:
-        """A router that fails loses its cache and its pending requests."""
-        net = self.net
-        net.nodes["up"][node] = up
-        self._reroute()
-        if not up:
-            for entry in np.flatnonzero(net.entries["cached"] & (net.entries["node"] == node)):
-                native(remove)(net, int(entry))
-
-    def _reroute(self) -> None:
-        """Renumber everywhere at once, then let each pending Interest find its way again."""
-        net, faces, up = self.net, self.net.faces, self.net.nodes["up"]
-        net.now = self.env.now
-        faces["up"] = faces["link_up"] & up[faces["node"]] & up[faces["peer"]]
-        native(find_routes)(net)
-        for callback in self.on_reroute:
-            callback()
-        for pit in self.open_pits():
-            self.make_room()
-            native(repair)(net, pit)
-
     def open_pits(self) -> np.ndarray:
         """The rows of the PIT table that are in use, oldest first."""
         net = self.net
         rows = np.setdiff1d(np.arange(len(net.pits)), net.spare_pits[net.pits_used :])
-        return rows[np.lexsort((net.pits["request"][rows], net.pits["opened"][rows]))]
+        return rows[np.lexsort((net.pits["nonce"][rows], net.pits["opened"][rows]))]

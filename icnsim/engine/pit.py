@@ -1,83 +1,54 @@
 """The Pending Interest Table.
 
-A router keeps one PIT entry per content and waypoint, so an Interest can cross it on the way to a
-waypoint and again after. The waiters are the Interests themselves, each of which later turns
-round as Data or a Nack: first those from neighbours, then the clients' in order of arrival.
+A router keeps one PIT entry per content, waypoint and size. So an Interest can cross it on the way
+to a waypoint and again after, and is never answered by a smaller version.
+
+The in-records, or waiters, are the Interests themselves, each of which later turns round as Data
+or a Nack: first those from neighbours, then the clients' in order of arrival. An out-record tells
+of the last Interest sent by one face.
 """
 
-from icnsim.compiled import compiled
-from icnsim.engine.calendar import free_packet, set_timer
+from icnsim.compiled import Record, compiled, seldom, tell
+from icnsim.engine.calendar import cancel_alarm, set_alarm
 from icnsim.engine.entries import hold, release
-from icnsim.engine.state import DETOURS, LOCAL, NONE, PIT_TIMER, State
+from icnsim.engine.packets import copy_packet, free_packet, new_packet
+from icnsim.engine.state import CHUNK, DETOURS, EXPIRY, LOCAL, LOSS, NONE, State
+
+UNSENT = DETOURS + 1  # The budget of an entry that no Interest may wait behind.
+SLACK_S = 0.001
 
 
 @compiled
-def find_pit(net: State, entry: int, waypoint: int) -> int:
+def find_pit(net: State, entry: int, waypoint: int, size: int) -> int:
     pit = NONE if entry == NONE else net.entries[entry].pit
-    while pit != NONE and net.pits[pit].waypoint != waypoint:
+    while pit != NONE and ((net.pits[pit].waypoint != waypoint) | (net.pits[pit].size != size)):
         pit = net.pits[pit].sibling
     return pit
 
 
 @compiled
-def open_pit(net: State, entry: int, waypoint: int, request: int) -> int:
+def open_pit(net: State, entry: int, waypoint: int, interest: Record) -> int:
     pit = net.spare_pits[net.pits_used]
     net.pits_used += 1
     pending, row = net.pits[pit], net.entries[entry]
     pending.entry, pending.waypoint, pending.sibling, row.pit = entry, waypoint, row.pit, pit
-    pending.first, pending.budget, pending.looked_up = NONE, DETOURS + 1, False
-    pending.request, pending.opened = request, net.now
+    pending.first, pending.out, pending.budget = NONE, NONE, UNSENT
+    pending.looked_up = pending.prefetched = pending.lost = False
+    pending.size, pending.request, pending.nonce = interest.size, interest.request, interest.nonce
+    pending.opened = net.now
     hold(net, entry)
     router, tally = net.nodes[row.node], net.tallies[row.node]
     router.pending += 1
-    if request >= net.warmup:
+    if interest.request >= net.warmup:
         tally.pit_peak = max(tally.pit_peak, router.pending)
-    if net.lifetime > 0:
-        set_timer(net, PIT_TIMER, row.node, pit, request, net.now + net.lifetime)
     return pit
-
-
-@compiled
-def wait(net: State, pit: int, packet: int) -> None:
-    """Add a waiter and renew the entry. A face waits once, with its latest Interest."""
-    pending, interest = net.pits[pit], net.packets[packet]
-    pending.expires = net.now + net.lifetime
-    interest.next = NONE
-    if pending.first == NONE:
-        pending.first = pending.last = packet
-    elif interest.face == LOCAL:
-        net.packets[pending.last].next = packet
-        pending.last = packet
-    else:
-        waiter = pending.first
-        while waiter != NONE and net.packets[waiter].face != LOCAL:
-            earlier = net.packets[waiter]
-            if earlier.face == interest.face and earlier.waypoint == interest.waypoint:
-                earlier.sent = interest.sent
-                free_packet(net, packet)
-                return
-            waiter = earlier.next
-        interest.next, pending.first = pending.first, packet
-
-
-@compiled
-def stop_waiting(net: State, pit: int, packet: int) -> None:
-    pending, after = net.pits[pit], net.packets[packet].next
-    if pending.first == packet:
-        pending.first = after
-        return
-    before = pending.first
-    while net.packets[before].next != packet:
-        before = net.packets[before].next
-    net.packets[before].next = after
-    if pending.last == packet:
-        pending.last = before
 
 
 @compiled
 def close_pit(net: State, pit: int) -> None:
     pending = net.pits[pit]
     row = net.entries[pending.entry]
+    clear_outs(net, pit)
     if row.pit == pit:
         row.pit = pending.sibling
     else:
@@ -88,7 +59,118 @@ def close_pit(net: State, pit: int) -> None:
     net.nodes[row.node].pending -= 1
     if pending.request >= net.warmup:
         net.tallies[row.node].pit_s += net.now - pending.opened
-    pending.request, pending.expires = NONE, 0.0
     net.pits_used -= 1
     net.spare_pits[net.pits_used] = pit
     release(net, pending.entry)
+
+
+@compiled
+def wait(net: State, pit: int, packet: int) -> None:
+    """Add a waiter. A face waits once, with its latest Interest."""
+    pending, record = net.pits[pit], net.ins[packet]
+    record.pit, record.next = pit, NONE
+    if pending.first == NONE:
+        pending.first = pending.last = packet
+    else:
+        join_waiters(net, pit, packet)
+    start_waiting(net, packet)
+
+
+@seldom
+def join_waiters(net: State, pit: int, packet: int) -> None:
+    pending, interest = net.pits[pit], net.packets[packet]
+    if interest.face == LOCAL:
+        net.ins[pending.last].next, pending.last = packet, packet
+        return
+    net.ins[packet].next, pending.first = pending.first, packet
+    waiter = net.ins[packet].next
+    while waiter != NONE and net.packets[waiter].face != LOCAL:
+        earlier = net.packets[waiter]
+        if earlier.face == interest.face and earlier.waypoint == interest.waypoint:
+            stop_waiting(net, waiter)
+            free_packet(net, waiter)
+            return
+        waiter = net.ins[waiter].next
+
+
+@compiled
+def start_waiting(net: State, packet: int) -> None:
+    record = net.ins[packet]
+    record.since, record.lost = net.now, False
+    if net.timed:
+        set_expiry(net, packet)
+    if net.pits[record.pit].lost:
+        abandon(net, packet)
+
+
+@compiled
+def lifetime_on_link(net: State) -> float:
+    """An Interest that may be sent again outlives its client's patience, and so meets the next."""
+    return net.lifetime + SLACK_S * (net.retries > 0)
+
+
+@seldom
+def set_expiry(net: State, packet: int) -> None:
+    lifetime = net.lifetime if net.packets[packet].face == LOCAL else lifetime_on_link(net)
+    set_alarm(net, packet, EXPIRY, net.ins[packet].since + lifetime)
+
+
+@seldom
+def abandon(net: State, packet: int) -> None:
+    """What a waiter waits for is lost, so from now on its time can run out, and that of all behind.
+
+    Timers that start only here never fire early, and cost nothing while nothing is lost.
+    """
+    net.ins[packet].lost = True
+    if not net.timed:
+        set_expiry(net, packet)
+    waiter = net.packets[packet]
+    if waiter.face != LOCAL:
+        notice, link = copy_packet(net, packet), net.faces[waiter.face]
+        net.packets[notice].node, net.packets[notice].face = link.peer, link.reverse
+        set_alarm(net, notice, LOSS, net.now)
+    elif waiter.purpose == CHUNK:
+        tell(net.on_chunk_lost, net, packet)
+
+
+@seldom
+def stop_waiting(net: State, packet: int) -> None:
+    pending, after = net.pits[net.ins[packet].pit], net.ins[packet].next
+    cancel_alarm(net, packet)
+    if pending.first == packet:
+        pending.first = after
+        return
+    before = pending.first
+    while net.ins[before].next != packet:
+        before = net.ins[before].next
+    net.ins[before].next = after
+    if pending.last == packet:
+        pending.last = before
+
+
+@compiled
+def find_out(net: State, pit: int, face: int) -> int:
+    out = net.pits[pit].out
+    while out != NONE and net.outs[out].face != face:
+        out = net.outs[out].next
+    return out
+
+
+@compiled
+def record_out(net: State, pit: int, face: int, interest: Record, detour: bool) -> None:
+    pending, out = net.pits[pit], find_out(net, pit, face)
+    if out == NONE:
+        out = new_packet(net)
+        net.outs[out].next, pending.out = pending.out, out
+    record = net.outs[out]
+    record.face, record.sent, record.nonce, record.epoch = face, net.now, interest.nonce, net.epoch
+    record.retries, record.lost, record.refused = interest.retries, False, False
+    record.detour, pending.sent, pending.lost = detour, net.now, False
+
+
+@compiled
+def clear_outs(net: State, pit: int) -> None:
+    pending = net.pits[pit]
+    while pending.out != NONE:
+        free_packet(net, pending.out)
+        pending.out = net.outs[pending.out].next

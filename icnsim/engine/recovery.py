@@ -1,108 +1,164 @@
-"""What keeps requests ending when packets are lost or links fail: timers and repair."""
+"""What keeps requests ending when packets are lost or refused, or links fail."""
 
-from icnsim.compiled import Record, compiled, tell
-from icnsim.engine.calendar import free_packet, set_timer
-from icnsim.engine.pit import close_pit, stop_waiting
-from icnsim.engine.router import forward, give_up, refuse
-from icnsim.engine.routes import route
-from icnsim.engine.state import (
-    DEPARTURE,
-    DETOURS,
-    LOCAL,
-    NONE,
-    PIT_TIMER,
-    REQUEST_TIMER,
-    State,
+from icnsim.compiled import compiled, seldom, tell
+from icnsim.engine.calendar import cancel_alarm
+from icnsim.engine.entries import find
+from icnsim.engine.forwarding import goes_again, resend
+from icnsim.engine.packets import copy_packet, free_packet
+from icnsim.engine.pit import (
+    UNSENT,
+    abandon,
+    close_pit,
+    find_out,
+    find_pit,
+    start_waiting,
+    stop_waiting,
 )
-from icnsim.engine.store import on_freshness_timer
+from icnsim.engine.router import refuse
+from icnsim.engine.routes import heading, is_detour, route
+from icnsim.engine.state import CHUNK, DETOURS, LOCAL, NONE, REQUEST, State
 
 
-@compiled
-def on_timer(net: State, timer: Record) -> None:
-    if timer.kind == REQUEST_TIMER:
-        on_request_timer(net, timer.face, timer.request)
-    elif timer.kind == PIT_TIMER:
-        on_pit_timer(net, timer.face, timer.request)
-    elif timer.kind == DEPARTURE:
-        net.faces[timer.face].queued -= 1
-    else:
-        on_freshness_timer(net, timer.face)
+@seldom
+def on_loss(net: State, packet: int) -> None:
+    """The Interest that this router sent at the packet's time `sent` will have no answer."""
+    lost = net.packets[packet]
+    entry, direct = find(net, lost.node, lost.content), lost.receiver != NONE
+    pit = NONE if entry == NONE else net.entries[entry].pit
+    while pit != NONE:
+        pending = net.pits[pit]
+        out = pending.out if direct or pending.waypoint == lost.waypoint else NONE
+        while out != NONE:
+            record = net.outs[out]
+            if record.sent == lost.sent and pending.size == lost.size:
+                record.lost |= direct or record.face == lost.face
+            out = record.next
+        abandon_if_lost(net, pit)
+        pit = pending.sibling
+    free_packet(net, packet)
 
 
-@compiled
-def on_request_timer(net: State, packet: int, request: int) -> None:
-    """A client's request has had no answer for a lifetime: send it again, or fail it."""
-    interest = net.packets[packet]
-    if interest.request != request or interest.face != LOCAL:
+@seldom
+def abandon_if_lost(net: State, pit: int) -> None:
+    pending, out = net.pits[pit], net.pits[pit].out
+    while out != NONE and (net.outs[out].lost or net.outs[out].refused):
+        out = net.outs[out].next
+    if out != NONE or pending.lost:
         return
-    pit = interest.source
-    report_timeout(net, pit, packet)
-    if interest.retries < net.retries and has_route(net, pit):
-        interest.retries += 1
-        net.retransmissions += request >= net.warmup
-        set_timer(net, REQUEST_TIMER, interest.node, packet, request, net.now + net.lifetime)
-        resend(net, pit, packet)
+    pending.lost, waiter = True, pending.first
+    while waiter != NONE:
+        if not net.ins[waiter].lost:
+            abandon(net, waiter)
+        waiter = net.ins[waiter].next
+
+
+@seldom
+def on_expiry(net: State, packet: int) -> None:
+    """A waiter has had no answer for a lifetime. A client asks again or fails."""
+    waiter, pit = net.packets[packet], net.ins[packet].pit
+    pending, local = net.pits[pit], waiter.face == LOCAL
+    if local or (pending.first == packet and net.ins[packet].next == NONE):
+        report_timeout(net, pit, packet)
+    if local and waiter.purpose == REQUEST and waiter.retries < net.retries and has_route(net, pit):
+        waiter.retries, waiter.budget = waiter.retries + 1, DETOURS
+        net.retransmissions += waiter.request >= net.warmup
+        if pending.budget == UNSENT or goes_again(net, pit, packet):
+            resend(net, pit, packet)
+        start_waiting(net, packet)
         return
-    stop_waiting(net, pit, packet)
-    refuse(net, packet)
-    if net.pits[pit].first == NONE:
+    stop_waiting(net, packet)
+    if pending.first == NONE:
+        net.pit_expiries += not local and pending.request >= net.warmup
         close_pit(net, pit)
+    if not local:
+        free_packet(net, packet)
+    elif waiter.purpose == CHUNK:
+        tell(net.on_chunk_late, net, packet)
+    else:
+        refuse(net, packet)
 
 
-@compiled
-def on_pit_timer(net: State, pit: int, request: int) -> None:
-    """An entry lives for a lifetime after its last Interest. Its waiters are not told."""
+@seldom
+def report_timeout(net: State, pit: int, waiter: int) -> None:
+    """Tell the learner, as if an answer had come after all this time by the face last asked."""
+    pending, hook = net.pits[pit], net.hooks[net.packets[waiter].node].on_outcome
+    if hook and pending.waypoint == NONE:
+        packet = copy_packet(net, waiter)
+        net.packets[packet].face, net.packets[packet].waypoint = net.outs[pending.out].face, NONE
+        tell(hook, net, pending.entry, packet, min(net.now - net.ins[waiter].since, net.lifetime))
+        free_packet(net, packet)
+
+
+@seldom
+def on_nack(net: State, packet: int) -> None:
+    nack = net.packets[packet]
+    pit = find_pit(net, find(net, nack.node, nack.content), nack.waypoint, nack.size)
+    out = NONE if pit == NONE else find_out(net, pit, nack.face)
+    if out == NONE or net.outs[out].sent != nack.sent:
+        net.stale_nacks += nack.request >= net.warmup
+    else:
+        net.outs[out].refused = True
+        recover(net, pit, net.outs[out].epoch != net.epoch)
+    free_packet(net, packet)
+
+
+def repair(net: State, pit: int) -> bool:
+    """After a failure or recovery, send an Interest again if it left by a link that is down.
+
+    Returns whether one of the entry's Interests is going what has become the wrong way.
+    """
     pending = net.pits[pit]
-    if pending.request != request:
-        return
-    if pending.expires <= net.now and net.packets[pending.last].face == LOCAL:
-        pending.expires = net.now + net.lifetime  # Its client's timer is due now, and decides.
-    if pending.expires > net.now:
-        set_timer(net, PIT_TIMER, net.entries[pending.entry].node, pit, request, pending.expires)
-        return
-    net.pit_expiries += request >= net.warmup
-    report_timeout(net, pit, pending.first)
-    while pending.first != NONE:
-        waiter, pending.first = pending.first, net.packets[pending.first].next
-        free_packet(net, waiter)
-    close_pit(net, pit)
+    interest = net.packets[pending.first]
+    target = heading(net, interest.node, pending.waypoint, interest.custodian)
+    out, broken, turned = pending.out, False, False
+    while out != NONE:
+        record = net.outs[out]
+        if not net.faces[record.face].up:
+            broken, record.refused = broken or not record.refused, True
+        elif not record.detour:
+            turned |= is_detour(net, record.face, target)
+        out = record.next
+    if broken:
+        recover(net, pit, True)
+    return turned
 
 
-@compiled
-def report_timeout(net: State, pit: int, packet: int) -> None:
-    """Tell the learner, as if an answer had come by the face that was asked after a lifetime."""
-    pending, waiter = net.pits[pit], net.packets[packet]
-    hooks = net.hooks[waiter.node]
-    if hooks.on_outcome and pending.waypoint == NONE:
-        face, waypoint = waiter.face, waiter.waypoint
-        waiter.face, waiter.waypoint = pending.face, NONE
-        tell(hooks.on_outcome, hooks.forwarding, net, pending.entry, packet, net.lifetime)
-        waiter.face, waiter.waypoint = face, waypoint
+@seldom
+def recover(net: State, pit: int, rerouted: bool) -> None:
+    """An out-record is refused. If it was the last, try a route that is new, or else give up."""
+    pending, out = net.pits[pit], net.pits[pit].out
+    while out != NONE and net.outs[out].refused:
+        out = net.outs[out].next
+    if out == NONE and rerouted and has_route(net, pit):
+        net.retransmissions += pending.request >= net.warmup
+        resend(net, pit, pending.first)
+        out = pending.out
+        while out != NONE and net.outs[out].refused:
+            out = net.outs[out].next
+    elif out != NONE and net.hooks[net.entries[pending.entry].node].on_nack:
+        tell(net.hooks[net.entries[pending.entry].node].on_nack, net, pit)
+    if out == NONE or pending.first == NONE:
+        give_up(net, pit)
+    else:
+        abandon_if_lost(net, pit)
 
 
 @compiled
 def has_route(net: State, pit: int) -> bool:
-    interest, waypoint = net.packets[net.pits[pit].first], net.pits[pit].waypoint
-    if waypoint != NONE and route(net, interest.node, waypoint).face != NONE:
-        return True
-    return route(net, interest.node, interest.custodian).face != NONE
+    interest = net.packets[net.pits[pit].first]
+    target = heading(net, interest.node, net.pits[pit].waypoint, interest.custodian)
+    return route(net, interest.node, target).face != NONE
 
 
-@compiled
-def resend(net: State, pit: int, packet: int) -> None:
-    net.pits[pit].expires = net.now + net.lifetime
-    net.packets[packet].budget = DETOURS
-    forward(net, pit, packet)
-
-
-def repair(net: State, pit: int) -> None:
-    """After routes change, send a pending Interest again with a full budget.
-
-    A router that has no route gives up if the link that it asked by is down.
-    Otherwise Data or a Nack is still to come by that link.
-    """
-    pending = net.pits[pit]
-    if has_route(net, pit):
-        resend(net, pit, pending.first)
-    elif not net.faces[pending.face].up:
-        give_up(net, pit)
+@seldom
+def give_up(net: State, pit: int) -> None:
+    waiter = net.pits[pit].first
+    while waiter != NONE:
+        after, face = net.ins[waiter].next, net.packets[waiter].face
+        cancel_alarm(net, waiter)
+        if face == LOCAL or net.faces[face].up:
+            refuse(net, waiter)
+        else:
+            free_packet(net, waiter)
+        waiter = after
+    close_pit(net, pit)

@@ -13,13 +13,14 @@ from icnsim.workload.stream import Chunk
 
 
 class Source:
-    """Pauses the packet loop where a chunk ends, or where a process waits for a request count."""
+    """Does what the packet loop pauses for: loads a chunk, or wakes those who count requests."""
 
     def __init__(self, env: simpy.Environment, net: State, chunks: Iterator[Chunk]) -> None:
         self.env, self.net, self.chunks = env, net, chunks
         self.waiting: defaultdict[int, list[simpy.Event]] = defaultdict(list)
         self.chunk_end = 0
         self.reading_s = 0.0
+        net.pause_at = NONE
         self.resume()
 
     def after_requests(self, count: float) -> simpy.Event:
@@ -28,25 +29,23 @@ class Source:
             raise InputError("wait for at least one request")
         event = self.env.event()
         self.waiting[self.net.issued + ceil(count)].append(event)
-        self._set_pause()
+        self.net.pause_at = min(self.waiting)
         return event
 
     def resume(self) -> None:
-        """Do what the pause was for."""
         net = self.net
-        for event in self.waiting.pop(net.issued, ()):
-            event.succeed()
-        if net.issued == self.chunk_end < net.requests:
+        if self.waiting and net.issued in self.waiting:
+            for event in self.waiting.pop(net.issued):
+                event.succeed()
+            net.pause_at = min(self.waiting, default=NONE)
+        if net.replayed == self.chunk_end < net.requests:
             started = time.process_time()
             chunk = next(chunk for chunk in self.chunks if len(chunk.time))
             net.request_times, net.request_contents = chunk.time, chunk.content
             net.request_nodes = chunk.origin
             if chunk.size is not None:
                 net.request_sizes = chunk.size
+            if chunk.group is not None:
+                net.request_groups = chunk.group
             net.chunk_start, self.chunk_end = self.chunk_end, self.chunk_end + len(chunk.time)
             self.reading_s += time.process_time() - started
-        self._set_pause()
-
-    def _set_pause(self) -> None:
-        refill = [self.chunk_end] if self.chunk_end < self.net.requests else []
-        self.net.pause_at = min([*refill, *self.waiting], default=NONE)

@@ -1,25 +1,27 @@
 """The content store: it enforces capacity and freshness, and its eviction policy chooses."""
 
-from icnsim.compiled import ask, compiled, tell
-from icnsim.engine.calendar import set_timer
-from icnsim.engine.entries import acquire, hold, release
-from icnsim.engine.state import FRESHNESS_TIMER, NONE, State
-from icnsim.errors import PolicyError
+from icnsim.compiled import Record, ask, compiled, seldom, tell
+from icnsim.engine.calendar import cancel_alarm, set_alarm
+from icnsim.engine.entries import acquire, find, hold, release
+from icnsim.engine.packets import free_packet, new_packet
+from icnsim.engine.state import NONE, STALE, State
+from icnsim.errors import InputError, PolicyError
 
 
 @compiled
-def look_up(net: State, entry: int, request: int) -> bool:
-    row = net.entries[entry]
+def look_up(net: State, entry: int, interest: Record) -> bool:
+    """A copy that is smaller than what is asked for is another version, and does not answer."""
+    row, counts = net.entries[entry], interest.request >= net.warmup
     hooks, tally = net.hooks[row.node], net.tallies[row.node]
     # An Interest that comes round again, or is sent again, is not new demand.
-    if hooks.on_request and (row.pit == NONE or net.pits[row.pit].request != request):
-        tell(hooks.on_request, hooks.eviction, net, entry, request)
-    tally.lookups += request >= net.warmup
-    if not row.cached:
+    if hooks.on_request and (row.pit == NONE or net.pits[row.pit].nonce != interest.nonce):
+        tell(hooks.on_request, net, entry, interest.request)
+    tally.lookups += counts
+    if not row.cached or row.size < interest.size:
         return False
-    tally.lookup_hits += request >= net.warmup
+    tally.lookup_hits += counts
     if hooks.on_hit:
-        tell(hooks.on_hit, hooks.eviction, net, entry)
+        tell(hooks.on_hit, net, entry)
     return True
 
 
@@ -29,34 +31,105 @@ def room_for(net: State, entry: int) -> int:
 
 
 @compiled
-def store(net: State, entry: int) -> bool:
-    """Offer a content that is not cached. Returns whether it was kept."""
+def keep(net: State, entry: int, packet: int) -> None:
+    """Offer Data to the cache. It replaces a smaller version."""
+    row, data = net.entries[entry], net.packets[packet]
+    fresh_until = net.fresh_until[packet] if len(net.fresh_until) else net.now + net.ttl
+    if fresh_until < net.now:
+        return
+    if row.cached:
+        if row.size >= data.size or (net.sized and data.size > net.nodes[row.node].capacity):
+            return
+        evict(net, entry)
+    row.size = data.size
+    if store(net, entry, fresh_until):
+        net.tallies[row.node].insertions += data.request >= net.warmup
+
+
+@compiled
+def store(net: State, entry: int, fresh_until: float) -> bool:
+    """Offer a content that is not cached. Nothing leaves unless it enters."""
     row = net.entries[entry]
     router, hooks = net.nodes[row.node], net.hooks[row.node]
     room = room_for(net, entry)
-    if room > router.capacity:
+    if max(room, 1) > router.capacity:
         return False
-    crowded = hooks.on_offer != 0 and ask(hooks.on_offer, hooks.eviction, net, entry) != 0
-    while crowded or router.used + room > router.capacity or router.residents == router.slots:
-        victim = ask(hooks.choose_victim, hooks.eviction, net, entry)
+    crowded = hooks.on_offer != 0 and ask(hooks.on_offer, net, entry) != 0
+    gone = 0
+    while crowded or router.used + room > router.capacity:
+        victim = ask(hooks.choose_victim, net, entry)
         if victim == entry:
+            if gone:
+                put_back(net, gone)
             return False
         if not is_resident(net, victim, row.node):
             raise PolicyError("choose_victim must return a cached content or the newcomer")
-        remove(net, victim)
-        crowded = False
-    if hooks.on_insert:
-        tell(hooks.on_insert, hooks.eviction, net, entry)
+        take_out(net, victim)
+        net.victims[gone], gone, crowded = victim, gone + 1, False
+    for index in range(gone):
+        let_go(net, net.victims[index])
+    if router.residents == router.most_slots:
+        raise InputError(
+            "a cache has too many contents that are not the workload's: use processes="
+        )
     hold(net, entry)
-    row.cached = True
-    router.used += room
-    router.residents += 1
+    put_in(net, entry)
     if net.ttl > 0:
-        net.freshness[entry].until = net.now + net.ttl
-        watch_freshness(net, entry)
+        watch_freshness(net, entry, fresh_until)
     if hooks.on_change:
-        tell(hooks.on_change, hooks.forwarding, net, entry)
+        tell(hooks.on_change, net, entry)
     return True
+
+
+@compiled
+def put_in(net: State, entry: int) -> None:
+    row = net.entries[entry]
+    router, hooks = net.nodes[row.node], net.hooks[row.node]
+    if hooks.on_insert:
+        tell(hooks.on_insert, net, entry)
+    row.cached = True
+    router.used += room_for(net, entry)
+    router.residents += 1
+
+
+@seldom
+def put_back(net: State, victims: int) -> None:
+    for index in range(victims - 1, -1, -1):
+        put_in(net, net.victims[index])
+
+
+@compiled
+def take_out(net: State, entry: int) -> None:
+    row = net.entries[entry]
+    router, hooks = net.nodes[row.node], net.hooks[row.node]
+    row.cached = False
+    router.used -= room_for(net, entry)
+    router.residents -= 1
+    if hooks.on_remove:
+        tell(hooks.on_remove, net, entry)
+
+
+@compiled
+def let_go(net: State, entry: int) -> None:
+    if net.ttl > 0:
+        stop_watching(net, entry)
+    hook = net.hooks[net.entries[entry].node].on_change
+    if hook:
+        tell(hook, net, entry)
+    release(net, entry)
+
+
+@seldom
+def evict(net: State, entry: int) -> None:
+    """Remove a copy, if the entry has one."""
+    if net.entries[entry].cached:
+        take_out(net, entry)
+        let_go(net, entry)
+
+
+def holds(net: State, node: int, content: int) -> bool:
+    entry = find(net, node, content)
+    return entry != NONE and net.entries[entry].cached
 
 
 @compiled
@@ -67,53 +140,34 @@ def is_resident(net: State, entry: int, node: int) -> bool:
 
 
 @compiled
-def remove(net: State, entry: int) -> None:
-    row = net.entries[entry]
-    router, hooks = net.nodes[row.node], net.hooks[row.node]
-    row.cached = False
-    router.used -= room_for(net, entry)
-    router.residents -= 1
-    if hooks.on_remove:
-        tell(hooks.on_remove, hooks.eviction, net, entry)
-    if hooks.on_change:
-        tell(hooks.on_change, hooks.forwarding, net, entry)
-    release(net, entry)
-
-
-@compiled
 def set_cost(net: State, entry: int, q: float) -> None:
     """Record the router's best estimate of the time to fetch a content, for eviction to use."""
     net.costs[entry].q = q
     row = net.entries[entry]
-    hooks = net.hooks[row.node]
-    if row.cached and hooks.on_cost:
-        tell(hooks.on_cost, hooks.eviction, net, entry)
+    if row.cached and net.hooks[row.node].on_cost:
+        tell(net.hooks[row.node].on_cost, net, entry)
 
 
-@compiled
-def watch_freshness(net: State, entry: int) -> None:
-    """One timer serves a row, whatever it holds next, so a long TTL cannot pile timers up."""
-    freshness = net.freshness[entry]
-    if not freshness.armed:
-        freshness.armed = True
-        net.freshness_timers += 1
-        set_timer(net, FRESHNESS_TIMER, net.entries[entry].node, entry, NONE, freshness.until)
+@seldom
+def watch_freshness(net: State, entry: int, until: float) -> None:
+    """The copy is evicted when its alarm rings."""
+    timer = new_packet(net)
+    net.freshness[entry].until, net.freshness[entry].timer = until, timer
+    net.alarms[timer].subject = entry
+    net.timers += 1
+    set_alarm(net, timer, STALE, until)
 
 
-@compiled
-def on_freshness_timer(net: State, entry: int) -> None:
-    net.freshness[entry].armed = False
-    net.freshness_timers -= 1
-    if net.entries[entry].cached:
-        if net.freshness[entry].until <= net.now:
-            remove(net, entry)
-        else:
-            watch_freshness(net, entry)
+@seldom
+def stop_watching(net: State, entry: int) -> None:
+    cancel_alarm(net, net.freshness[entry].timer)
+    free_packet(net, net.freshness[entry].timer)
+    net.timers -= 1
 
 
 def preload(net: State, node: int, content: int, size: int) -> None:
     entry = acquire(net, node, content)
     if not net.entries[entry].cached:
         net.entries[entry].size = size
-        store(net, entry)
+        store(net, entry, net.now + net.ttl)
     release(net, entry)

@@ -28,7 +28,7 @@ def _origin(item: Any) -> tuple[str | None, str | None]:
     return getattr(item, "__module__", None), getattr(item, "__qualname__", None)
 
 
-SCHEMES = Registry[Scheme](
+SCHEMES = Names(
     "scheme",
     {
         "lru": Scheme("shortest-path", "lce", "lru"),
@@ -36,6 +36,8 @@ SCHEMES = Registry[Scheme](
         "lfu": Scheme("shortest-path", "lce", "lfu"),
         "edge": Scheme("shortest-path", "edge", "lru"),
         "hash": Scheme("hash", "home", "lru"),
+        "best-route": Scheme("best-route", "lce", "lru"),
+        "multicast": Scheme("multicast", "lce", "lru"),
         "inform": Scheme("q-routing", "lce", "lru"),
         "mec": Scheme("q-routing", "lce", "mec"),
         "deep-q-thesis": Scheme("deep-q-thesis", "lce", "highest-q"),
@@ -50,7 +52,9 @@ FORWARDING = Names(
         "shortest-path": "forwarding.replicas:ShortestPath",
         "nearest-replica": "forwarding.replicas:NearestReplica",
         "hash": "forwarding.hashing:HashRouting",
-        "q-routing": "learned.q_routing:QRouting",
+        "best-route": "forwarding.nfd:BestRoute",
+        "multicast": "forwarding.nfd:Multicast",
+        "q-routing": "learned.inform:Inform",
         "q-routing-coop": "learned.cooperation:CoopQRouting",
         "deep-q-thesis": "learned.deep_q:ThesisRouting",
         "deep-q": "learned.deep_q:DeepQRouting",
@@ -106,14 +110,23 @@ def policy_class(part: str, name: str) -> type:
     return pkgutil.resolve_name(f"icnsim.policies.{found}") if isinstance(found, str) else found
 
 
+def parts_of(kind: type) -> list[str]:
+    """What a class can be given as: a scheme, or else each part that it has a base for."""
+    parts = [vars(base)["part"] for base in kind.__mro__ if "part" in vars(base)]
+    return ["scheme"] if "scheme" in parts else [part for part in PARTS if part in parts]
+
+
 def register(name: str) -> Callable[[T], T]:
     """A decorator that gives a policy class, or a home function for `hash`, a name."""
 
     def add(item: T) -> T:
-        registry = PARTS.get(getattr(item, "part", "")) if isinstance(item, type) else HOMES
-        if registry is None or not callable(item):
-            raise InputError(f"{name}: register a subclass of Forwarding, Admission or Eviction")
-        registry.add(name, item)
+        parts = parts_of(item) if isinstance(item, type) else []
+        if not (parts if isinstance(item, type) else callable(item)):
+            raise InputError(
+                f"{name}: register a subclass of Strategy, Forwarding, Admission or Eviction"
+            )
+        for registry in [PARTS.get(part, SCHEMES) for part in parts] or [HOMES]:
+            registry.add(name, item)
         return item
 
     return add

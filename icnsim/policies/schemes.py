@@ -2,52 +2,86 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
+from itertools import product
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from pydantic_core import to_json
 
 from icnsim.engine.policy import Policy
+from icnsim.engine.state import HOOK_NAMES, TRIGGERS
 from icnsim.errors import InputError
 from icnsim.names import Options, options_of, parse, validate
-from icnsim.policies.catalogue import PARTS, SCHEMES, policy_class
+from icnsim.policies.catalogue import PARTS, SCHEMES, parts_of, policy_class
+from icnsim.policies.methods import check_spelling, own_methods
+from icnsim.policies.python.bridge import METHODS, Bridge
 from icnsim.settings import Settings
 
 if TYPE_CHECKING:
     from icnsim.engine.network import Network
 
 
+# Of Python policies. A part's class must define the first of its own.
+DECISIONS = {
+    "forwarding": ("choose_face", "choose_waypoint", "forward_again"),
+    "admission": ("admit", "looks_up"),
+    "eviction": ("choose_victim",),
+}
+
+
 class Choice(NamedTuple):
-    """One part of a scheme, with all its options."""
+    """One part of a scheme, or the Strategy above its parts, with all its options."""
 
     name: str
     kind: Any
     options: Options
+    overruled: frozenset[str] = frozenset()  # The parts that another class was named for.
 
-    def create(self) -> Policy:
-        if issubclass(self.kind, Policy):
-            return self.kind(self.options)
-        return self.kind.adapter(self.kind, self.options)
+    def create(self, part: str) -> Policy:
+        kind = self.kind
+        if issubclass(kind, Policy):
+            policy = kind.create(self.options)
+            self._require("choose_victim" if part == "eviction" else None, policy.hooks())
+            for name in own_methods(kind).keys() & set(HOOK_NAMES) - set(policy.hooks()):
+                raise InputError(f"{kind.__name__}.{name} is not a hook of a compiled {part}")
+            check_spelling(kind, (*TRIGGERS, "on_message", "on_timer", *kind.hook_names))
+            return policy
+        methods = own_methods(kind).keys() & set(METHODS)
+        self._require(DECISIONS[part][0] if part in DECISIONS else None, methods)
+        check_spelling(kind, METHODS, strict=part == "scheme")
+        methods -= {name for other in self.overruled for name in DECISIONS[other]}
+        return Bridge(kind, self.options, part, sorted(methods))
+
+    def _require(self, method: str | None, defined: Collection[str]) -> None:
+        if method and method not in defined:
+            raise InputError(f"{self.kind.__name__} must define {method}")
 
     def describe(self) -> dict[str, Any]:
         options = json.loads(to_json(dict(self.options), inf_nan_mode="strings", fallback=repr))
         return {"name": self.name, **options}
 
 
-def resolve(scheme: str, overrides: Mapping[str, str | type | None]) -> dict[str, Choice]:
-    """The three parts. Each of the scheme's options goes to every part that has it."""
-    name, given = parse(scheme)
-    for part, registry in PARTS.items():
-        if name in registry and name not in SCHEMES:
-            raise InputError(f"{name!r} is not a whole scheme: write lru:{part}={name}")
-    defaults = SCHEMES.find(name)._asdict()
-    specs = {part: given.pop(part, default) for part, default in defaults.items()}
+def resolve(scheme: str | type, overrides: Mapping[str, str | type | None]) -> dict[str, Choice]:
+    """The three parts, and any Strategy as "scheme". An option goes to every one that has it."""
+    name, found, given = _find_scheme(scheme)
+    named = {part: overrides.get(part) or given.get(part) for part in PARTS}
+    given = {key: value for key, value in given.items() if key not in PARTS}
+    if isinstance(found, type):
+        base, defaults, base_options = _find_scheme(found.base)  # type: ignore[attr-defined]
+        if isinstance(defaults, type):
+            raise InputError(f"{name}: its base {base} is a Strategy, so subclass that")
+        specs = {part: base_options.pop(part, spec) for part, spec in defaults._asdict().items()}
+        specs, given = specs | {"scheme": found}, base_options | given
+    else:
+        specs = found._asdict()
     choices, known = {}, list(PARTS)
     for part, spec in specs.items():
-        label, kind, own = _find(part, overrides.get(part) or spec)
-        model = options_of(kind)
+        label, kind, own = _find(part, named.get(part) or spec)
+        label, model = name if part == "scheme" else label, options_of(kind)
         shared = {key: value for key, value in given.items() if key in model.model_fields}
-        choices[part] = Choice(label, kind, validate(model, shared | own, label))
+        others = frozenset(other for other, spec in named.items() if spec and other != part)
+        overruled = others if not issubclass(kind, Policy) else frozenset()
+        choices[part] = Choice(label, kind, validate(model, shared | own, label), overruled)
         known += model.model_fields
     for key in given:
         if key not in known:
@@ -56,11 +90,26 @@ def resolve(scheme: str, overrides: Mapping[str, str | type | None]) -> dict[str
     return choices
 
 
+def _find_scheme(scheme: str | type) -> tuple[str, Any, dict[str, Any]]:
+    if isinstance(scheme, type):
+        if parts_of(scheme) != ["scheme"]:
+            keys = " or ".join(f"{part}=" for part in parts_of(scheme)) or "a part"
+            raise InputError(f"{scheme.__name__} is not an icnsim.Strategy: give it as {keys}")
+        return scheme.__name__, scheme, {}
+    name, given = parse(scheme)
+    for part, registry in PARTS.items():
+        if name in registry and name not in SCHEMES:
+            raise InputError(f"{name!r} is not a whole scheme: write lru:{part}={name}")
+    return name, SCHEMES.find(name), given
+
+
 def _find(part: str, spec: str | type) -> tuple[str, type, dict[str, Any]]:
     if isinstance(spec, str):
         name, options = parse(spec)
         return name, policy_class(part, name), options
-    if getattr(spec, "part", None) != part:
+    if parts_of(spec) == ["scheme"] != [part]:
+        raise InputError(f"{spec.__name__} is a Strategy: give it as the scheme")
+    if part not in parts_of(spec):
         raise InputError(f"{spec.__name__} is not a subclass of icnsim.{part.title()}")
     return spec.__name__, spec, {}
 
@@ -69,15 +118,18 @@ def main_scheme(settings: Settings) -> dict[str, Choice]:
     return resolve(settings.scheme, {part: getattr(settings, part) for part in PARTS})
 
 
-def router_scheme(settings: Settings, spec: str | Mapping[str, Any]) -> dict[str, Choice]:
+def router_scheme(settings: Settings, spec: str | type | Mapping[str, Any]) -> dict[str, Choice]:
     """A router's own scheme, or the parts in which it differs from the main one or a named one."""
-    given = {"scheme": spec} if isinstance(spec, str) else dict(spec)
+    given = {"scheme": spec} if isinstance(spec, str | type) else dict(spec)
     for key in given.keys() - {"scheme", *PARTS}:
         raise InputError(f"per_router: unknown key {key!r} (keys: scheme, {', '.join(PARTS)})")
     if "scheme" in given:
-        return resolve(str(given["scheme"]), given)
-    own = resolve("lru", given)
-    return main_scheme(settings) | {part: own[part] for part in given}
+        return resolve(given["scheme"], given)
+    own, main = resolve("lru", given), main_scheme(settings)
+    for part, choice in main.items():
+        if not issubclass(choice.kind, Policy):
+            main[part] = choice._replace(overruled=choice.overruled | given.keys())
+    return main | {part: own[part] for part in given}
 
 
 def assign(network: "Network", settings: Settings) -> dict[Policy, list[int]]:
@@ -90,11 +142,28 @@ def assign(network: "Network", settings: Settings) -> dict[Policy, list[int]]:
             schemes.append(own)
         scheme_of[network.node(name)] = schemes.index(own)
     policies: dict[Policy, list[int]] = {}
-    for part in PARTS:
-        choices = [scheme[part] for scheme in schemes]
+    in_use = list(map(_in_use, schemes))
+    # A later policy takes over the decisions that it defines, so those in Python come last.
+    for is_python, part in product((False, True), (*PARTS, "scheme")):
+        choices = [scheme.get(part) for scheme in in_use]
         first = [choices.index(choice) for choice in choices]
         nodes = defaultdict(list)
         for node, scheme in enumerate(scheme_of):
             nodes[first[scheme]].append(node)
-        policies |= {choices[index].create(): served for index, served in nodes.items()}
+        for index, served in nodes.items():
+            if (choice := choices[index]) and issubclass(choice.kind, Policy) != is_python:
+                policies[choice.create(part)] = served
     return policies
+
+
+def _in_use(scheme: dict[str, Choice]) -> dict[str, Choice]:
+    """A Python class that is named for several parts has one instance at a router."""
+    kept: dict[str, Choice] = {}
+    for part, choice in scheme.items():
+        twins = [p for p, c in scheme.items() if c[1:3] == choice[1:3]]
+        if twins[0] == part or issubclass(choice.kind, Policy):
+            kept[part] = choice._replace(overruled=choice.overruled - set(twins))
+    deciders = [c for p, c in kept.items() if p != "eviction" and "eviction" not in c.overruled]
+    if any("choose_victim" in own_methods(choice.kind) for choice in deciders):
+        kept.pop("eviction", None)
+    return kept

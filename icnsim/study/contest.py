@@ -78,5 +78,4 @@ class Contest:
                 )
 
     def _load(self, seed: int) -> Workload:
-        shared = self.shared
-        return load_workload(self.source, seed=seed, features=shared.features, format=shared.format)
+        return load_workload(self.source, seed=seed, **self.shared.reading)

@@ -36,8 +36,10 @@ def measure(
 ) -> Output:
     """With `watch`, a learning run also gives the table `routing`."""
     snapshots: list[tuple[Any, ...]] = []
-    learns = simulation.network.net.nodes["learns"]
-    if watch and learns.any() and len(learns) <= MOST_WATCHED:
+    net = simulation.network.net
+    learns = net.nodes["learns"]
+    is_plain = simulation.workload.requests and not (net.play or net.download)
+    if watch and is_plain and learns.any() and len(learns) <= MOST_WATCHED:
         simulation.env.process(_watch(simulation, snapshots))
     result = simulation.run(progress=progress)
     tables = {
@@ -46,6 +48,7 @@ def measure(
         "timeline": result.timeline,
         "delays": result.delays,
         "trace": result.trace,
+        "per_request": result.per_request,
         "routing": pl.DataFrame(snapshots, ROUTING, orient="row") if snapshots else None,
     }
     return summary_of(result), {name: table for name, table in tables.items() if table is not None}

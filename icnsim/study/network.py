@@ -55,6 +55,7 @@ def _check(params: dict[str, Any]) -> tuple[dict[str, Any], list[str]]:
     code = [fingerprint(kind) for kind in kinds if is_own(kind)]
     named = {"topology": _identity(topology), "workload": _identity(workload)}
     code += [named["workload"]] * callable(workload)
+    code += map(function_fingerprint, settings.processes)
     key = repr([params | named | {"seed": None}, code, hashes(inputs(params))])
     if key not in _checked:
         simulation = _simulation(params)
@@ -92,7 +93,8 @@ def _split(params: dict[str, Any]) -> tuple[Any, Any, dict[str, Any]]:
     topology, workload = options.pop("topology", None), options.pop("workload", None)
     if not isinstance(topology, str | nx.Graph):
         raise InputError("give topology as a name, a file's path or a graph, in [fixed] or [grid]")
-    if not (isinstance(workload, str) or callable(workload)):
+    needless = workload is None and options.get("processes")
+    if not (isinstance(workload, str) or callable(workload) or needless):
         raise InputError(
             "give workload as a name, a file's path or a function of the seed, in [fixed] or [grid]"
         )
@@ -120,7 +122,7 @@ def _simulation(params: dict[str, Any]) -> Simulation:
         topology = _topology(topology, tuple(hashes(topology_files(topology)).values()))
     if isinstance(workload, str):
         seed = 0 if files else settings.seed
-        workload = _workload(workload, files, seed, settings.features, settings.format)
+        workload = _workload(workload, files, seed, **settings.reading)
     return Simulation(topology, workload, **options)
 
 
@@ -131,11 +133,5 @@ def _topology(source: str, contents: tuple[str, ...]) -> nx.Graph:
 
 
 @lru_cache(maxsize=1)
-def _workload(
-    source: str,
-    contents: tuple[str, ...],
-    seed: int,
-    features: tuple[str, ...] | None,
-    format: str | None,
-) -> Workload:
-    return load_workload(source, seed=seed, features=features, format=format)
+def _workload(source: str, contents: tuple[str, ...], seed: int, **reading: Any) -> Workload:
+    return load_workload(source, seed=seed, **reading)

@@ -21,7 +21,7 @@ from icnsim.workload.stream import Workload
 from icnsim.workload.table import from_table
 
 WorkloadSource: TypeAlias = (
-    str | os.PathLike[str] | pl.DataFrame | pl.LazyFrame | Workload | Callable[[int], Any]
+    str | os.PathLike[str] | pl.DataFrame | pl.LazyFrame | Workload | Callable[[int], Any] | None
 )
 
 
@@ -43,6 +43,8 @@ def load_workload(
     """
     if isinstance(features, str):
         features = [name.strip() for name in features.split(",") if name.strip()]
+    if source is None:  # Clients of the user's own make all the requests.
+        return Workload("the run", 0, pl.DataFrame(schema={"content": pl.String}), lambda: iter(()))
     if callable(source):
         wishes = {"features": features, "group_by": group_by, "keep_rows": keep_rows, **options}
         made = load_workload(source(seed), seed=seed, format=format, **wishes)

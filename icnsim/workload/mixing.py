@@ -22,6 +22,8 @@ def mixed(parts: Mapping[str, Workload]) -> Workload:
         raise InputError(
             f"mix: some parts have sizes, but not {bare}: give mean_bytes, or a column size_bytes"
         )
+    if len({part.player for part in parts.values()}) > 1:
+        raise InputError("mix: video mixes only with video of the same length, ladder and buffer")
     parts = {name: _aligned(part, parts) for name, part in parts.items()}
     leader, *others = parts
     if open_ended := {name: longer for name in others if (longer := parts[name].longer)}:
@@ -82,6 +84,7 @@ def _merged(
         generated=any(part.generated for part in members),
         notes=[f"{name}: {note}" for name, part in parts.items() for note in part.notes],
         locate=locate,
+        player=members[0].player,
         groups=groups,
         group_by=group_by if groups else None,
     )

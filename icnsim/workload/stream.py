@@ -38,6 +38,22 @@ class Chunk(NamedTuple):
         return Chunk._make(None if column is None else column[rows] for column in self)
 
 
+class Player(NamedTuple):
+    """How viewers play videos, whose contents lie in the order of video, segment and bitrate."""
+
+    ladder: tuple[float, ...]
+    segments: int
+    segment_s: float
+    buffer_s: float
+    startup_s: float
+    patience_s: float
+
+    @property
+    def sizes(self) -> np.ndarray:
+        """Of a segment, at each bitrate."""
+        return np.ceil(np.array(self.ladder) * self.segment_s / 8).astype(np.int64)
+
+
 def first(chunks: Iterator[Chunk], requests: int) -> Iterator[Chunk]:
     while requests > 0:
         chunk = next(chunks)
@@ -91,6 +107,8 @@ class Workload:
     inputs: Callable[[], pl.DataFrame] | None = None  # A table's rows, if they were kept.
     start_s: float = 0.0  # The table's own time at time 0.
     tick_s: float | None = None  # Of a coarse clock, over whose ticks the requests are spread.
+    # If set, each row is a viewing session, and its content the last segment that it will watch.
+    player: Player | None = None
 
     def changed(self, change: "Callable[[Workload], Workload]") -> "Workload":
         """With a change that also holds when it is made longer, drawn or read again."""

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from icnsim.compiled import Tables, address_of, ask, ask_python, native, number, table
+from icnsim.compiled import Tables, ask, ask_python, native, number, table
 
 
 class Counter(Tables):
@@ -14,7 +14,7 @@ class Counter(Tables):
         return self.rows[-1]
 
     def add_by_address(self, row: int) -> int:
-        return ask(self.callee, self, row)
+        return ask(self.callee, row)
 
     def call_python(self, value: int) -> int:
         return ask_python(self.callee, value)
@@ -32,7 +32,7 @@ def test_python_and_compiled_code_share_fields_as_tables_grow():
 @pytest.mark.parametrize("row", [-1, 2])
 def test_an_index_out_of_bounds_is_raised_through_a_call_by_address(row):
     counter = Counter()
-    counter.rows, counter.callee = [3, 4], address_of(Counter.add, Counter)
+    counter.rows, counter.callee = [3, 4], counter.hook("add")
     with pytest.raises(IndexError):
         native(Counter.add_by_address, Counter)(counter, row)
 

@@ -19,7 +19,7 @@ def test_overlapping_requests_share_one_fetch(engine):
         (23, "aggregated", "B", "S"),
         (30, "cache_hit", "B", "B"),
     ]
-    assert result["packets"] == {"interest": 3, "data": 3, "ack": 0, "nack": 0, "advert": 0}
+    assert {k: n for k, n in result["packets"].items() if n} == {"interest": 3, "data": 3}
     assert result["mean_delay_ms"] == pytest.approx((22 + 17 + 20 + 0) / 4)
     assert result["p50_delay_ms"] == pytest.approx(17)
     assert result["p99_delay_ms"] == pytest.approx(22)

@@ -208,7 +208,6 @@ def test_belady_is_not_misled_by_requests_that_never_arrive():
         ({"admission": "home"}, "needs forwarding hash"),
         ({"scheme": "hash:home=unheard-of"}, "unknown home function"),
         ({"scheme": "hash", "per_router": {1: "hash:home=test-last"}}, "same home function"),
-        ({"admission": "cl4m", "per_router": {1: {"admission": "prob-cache"}}}, "only one of"),
         ({"per_router": {1: {"evicton": "lru"}}}, "unknown key 'evicton'"),
         ({"admission": "bernoulli:p=2"}, "less than or equal to 1"),
     ],

@@ -6,9 +6,9 @@ import numpy as np
 from pydantic import Field
 
 from icnsim import names
-from icnsim.compiled import number, table
+from icnsim.compiled import header, number, table
 from icnsim.engine.policy import CompiledAdmission
-from icnsim.engine.state import NONE, State, random
+from icnsim.engine.state import State, random
 from icnsim.errors import InputError
 from icnsim.topology.placement import betweenness
 
@@ -16,25 +16,29 @@ if TYPE_CHECKING:
     from icnsim.engine.network import Network
 
 
-class Lce(CompiledAdmission):
+class OnPath(CompiledAdmission):
+    measures = False
+
+
+class Lce(OnPath):
     """Leave a copy everywhere."""
 
 
-class Lcd(CompiledAdmission):
+class Lcd(OnPath):
     """Leave a copy down: only the first cache after the one that answered stores."""
 
     def admit(self, net: State, packet: int, pit: int) -> int:
         return net.packets[packet].caches == 0
 
 
-class Never(CompiledAdmission):
+class Never(OnPath):
     """Nothing is stored, so a cache keeps what it was preloaded with."""
 
     def admit(self, net: State, packet: int, pit: int) -> int:
         return 0
 
 
-class Edge(CompiledAdmission):
+class Edge(OnPath):
     """Only the first cache on an Interest's way looks the content up and stores it."""
 
     def attach(self, network: "Network", nodes: list[int]) -> None:
@@ -49,7 +53,7 @@ class Edge(CompiledAdmission):
         return net.packets[packet].caches == 0
 
 
-class Bernoulli(CompiledAdmission):
+class Bernoulli(OnPath):
     """Each cache stores with probability `p`."""
 
     class Options(names.Options):
@@ -65,63 +69,51 @@ class Bernoulli(CompiledAdmission):
         return random(net) < self.p
 
 
-class Tagging(CompiledAdmission):
-    """Keeps what it knows of the path in the packets' `tag`, which has room for one such rule."""
-
-    def attach(self, network: "Network", nodes: list[int]) -> None:
-        for other in set(network.policies.get("admission", {}).values()):
-            if isinstance(other, Tagging) and type(other) is not type(self):
-                raise InputError(
-                    "cl4m, prob-cache and random-choice each decide for a whole path,"
-                    " so one network can use only one of them"
-                )
-
-
-class RandomChoice(Tagging):
-    """One of the caches on the way back, drawn uniformly, stores. Data's tag says if one has."""
+class RandomChoice(OnPath):
+    """One of the caches on the way back, drawn uniformly, stores."""
 
     stochastic = True
+    is_stored = header(int)
 
     def admit(self, net: State, packet: int, pit: int) -> int:
-        data = net.packets[packet]
-        chosen = data.tag == 0 and random(net) * (net.pits[pit].caches + 1) < 1
-        data.tag += chosen
+        chosen = not self.is_stored[packet] and random(net) * (net.pits[pit].caches + 1) < 1
+        self.is_stored[packet] |= chosen
         return chosen
 
 
-class Cl4m(Tagging):
+class Cl4m(OnPath):
     """Cache less for more (Chai et al., 2012): the most central cache on the way back stores.
 
-    Centrality is betweenness by hop count, and of equals the one nearest the client stores. An
-    Interest's tag is the most central cache so far, and Data's says whether one has stored.
+    Centrality is betweenness by hop count, and of equals the one nearest the client stores.
     """
 
     centrality = table(np.float64)
+    best = header(int)  # The most central cache that an Interest has met, counted from 1.
+    is_stored = header(int)
 
     def attach(self, network: "Network", nodes: list[int]) -> None:
-        super().attach(network, nodes)
-        self.centrality = list(map(betweenness(network.graph).get, network.names))
+        self.centrality = [-1, *map(betweenness(network.graph).get, network.names)]
 
     def looks_up(self, net: State, packet: int) -> int:
-        interest = net.packets[packet]
-        best = int(interest.tag)
-        if best == NONE or self.centrality[interest.node] > self.centrality[best]:
-            interest.tag = interest.node
+        here = 1 + net.packets[packet].node
+        if self.centrality[here] > self.centrality[self.best[packet]]:
+            self.best[packet] = here
         return 1
 
     def admit(self, net: State, packet: int, pit: int) -> int:
-        data = net.packets[packet]
-        chosen = data.tag == 0 and net.pits[pit].tag == data.node
-        data.tag += chosen
+        """It asks the Interest that waits here, since the Data's best may be the one that hit."""
+        is_best = self.best[net.pits[pit].last] == 1 + net.packets[packet].node
+        chosen = is_best and not self.is_stored[packet]
+        self.is_stored[packet] |= chosen
         return chosen
 
 
-class ProbCache(Tagging):
-    """ProbCache (Psaras, Chai and Pavlou, 2012), in the form that Icarus gives it.
+class ProbCache(OnPath):
+    """ProbCache (Psaras, Chai and Pavlou), in the form of 2014, as Icarus has it.
 
     The x-th cache on the way back, of size s, stores with probability N / (t_tw s) (x / c)^c.
     c counts the caches on the path, an answering one included, and N sums the cache sizes from
-    the previous node to the client. An Interest's tag is the sum so far.
+    the previous node to the client.
     """
 
     class Options(names.Options):
@@ -129,19 +121,19 @@ class ProbCache(Tagging):
 
     stochastic = True
     t_tw = number(float)
+    capacity = header(float)  # Of the caches that an Interest has met.
 
     def attach(self, network: "Network", nodes: list[int]) -> None:
-        super().attach(network, nodes)
         self.t_tw = self.options.t_tw
 
     def looks_up(self, net: State, packet: int) -> int:
-        interest = net.packets[packet]
-        interest.tag = max(interest.tag, 0.0) + net.nodes[interest.node].capacity
+        self.capacity[packet] += net.nodes[net.packets[packet].node].capacity
         return 1
 
     def admit(self, net: State, packet: int, pit: int) -> int:
-        data, pending = net.packets[packet], net.pits[pit]
+        data, waiter = net.packets[packet], net.pits[pit].last
         x = data.caches + 1
-        c = x + pending.caches + (data.source != data.custodian)
-        total = pending.tag + net.nodes[net.faces[data.face].peer].capacity
+        c = x + net.packets[waiter].caches + (not data.from_custodian)
+        behind = net.nodes[net.faces[data.face].peer].capacity if data.hops else 0
+        total = self.capacity[waiter] + behind
         return random(net) * self.t_tw * net.nodes[data.node].capacity < total * (x / c) ** c

@@ -14,6 +14,7 @@ from icnsim.policies.forwarding.hashing import HashRouting, Home, Homes
 from icnsim.policies.forwarding.replicas import ShortestPath
 
 if TYPE_CHECKING:
+    from icnsim.engine.contents import Batch
     from icnsim.engine.network import Network
 
 NEVER = 2**62
@@ -39,6 +40,11 @@ class Belady(Selective):
     series_of = table(np.int64, per="entry")
 
     def attach(self, network: "Network", nodes: list[int]) -> None:
+        if network.has_own_clients or network.contents.chunk_bytes or network.workload.player:
+            raise InputError(
+                "belady must know every request in advance, so it cannot serve processes,"
+                " chunks or video"
+            )
         self.bypass, total = self.options.bypass, network.workload.requests
         require_memory(80 * total, f"belady's knowledge of {total:,} requests")
         keys = _keys(network, nodes)
@@ -51,16 +57,30 @@ class Belady(Selective):
         self.requests["series"][order] = starts.cumsum() - 1
         self.requests["next"][order] = np.where(np.roll(starts, -1), NEVER, np.roll(order, -1))
 
+    def add_contents(self, network: "Network", batch: "Batch") -> None:
+        if not batch.is_workload:
+            raise InputError("belady must know every request in advance, and so every content")
+
+    def start(self, network: "Network", nodes: list[int]) -> None:
+        hooks = network.net.hooks
+        others = {*network.policies.get("scheme", {}).values()}
+        if hooks["forward"].any() or any(
+            {"choose_waypoint", "looks_up"} & {*p.hooks()} for p in others
+        ):
+            raise InputError(
+                "belady cannot know which requests a Strategy will bring to each cache"
+            )
+
     def score(self, net: State, entry: int) -> float:
         return -float(self.series[self.series_of[entry]].next)
 
     def on_offer(self, net: State, entry: int) -> int:
-        for made in range(self.followed, net.issued):
+        for made in range(self.followed, net.replayed):
             series = self.series[self.requests[made].series]
             series.next = self.requests[made].next
             if series.entry != NONE:
                 self.rescore(net, series.entry)
-        self.followed = net.issued
+        self.followed = net.replayed
         key = net.entries[entry].content * len(net.nodes) + net.entries[entry].node
         found = np.searchsorted(self.keys, key)
         self.series_of[entry] = found if self.keys[found] == key else len(self.keys) - 1
@@ -105,9 +125,11 @@ def _first_caches(
 ) -> np.ndarray:
     """The first cache on the way from each origin. None of `own` may be looked in after it."""
     net, admission = network.net, network.policies["admission"]
-    ways, capacity = net.routes[net.nodes["route_row"][custodian]], net.nodes["capacity"]
+    ways, capacity = net.routes[net.route_rows[custodian]], net.nodes["capacity"]
     first, behind = np.full((2, len(ways)), NONE)
-    for node in ways["rank"].argsort()[1:]:
+    for node in ways["rank"].argsort():
+        if ways["face"][node] == NONE:
+            continue
         peer = net.faces["peer"][ways["face"][node]]
         first[node], behind[node] = node if capacity[node] else first[peer], behind[peer]
         later = first[peer]

@@ -8,7 +8,7 @@ from pydantic import Field
 from icnsim import names
 from icnsim.compiled import Record, record, table
 from icnsim.engine.state import NONE, State
-from icnsim.engine.store import remove, room_for
+from icnsim.engine.store import evict, room_for
 from icnsim.policies.eviction.segments import NEW, NEW_GHOSTS, PROVEN, Segmented, at_least_one
 
 if TYPE_CHECKING:
@@ -74,7 +74,7 @@ class TwoQ(Filtered):
         main = self.queue(net, entry, PROVEN)
         # The engine asks for victims only until the cache has room, which the main queue may not.
         while main.room > self.limits[net.entries[entry].node].main and main.front != entry:
-            remove(net, main.front)
+            evict(net, main.front)
 
 
 class S3Fifo(Filtered):

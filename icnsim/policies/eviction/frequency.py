@@ -29,7 +29,7 @@ class Lfu(Counted):
     """
 
     def attach(self, network: "Network", nodes: list[int]) -> None:
-        network.check_memory(np.full(len(nodes), len(network.workload.contents)))
+        network.check_memory(np.full(len(nodes), len(network.contents)))
 
     def prepare(self, net: State, entry: int) -> None:
         self.counts[entry] = 0

@@ -47,6 +47,7 @@ class Lhd(Random):
         samples: int = Field(32, ge=1, le=2**20)
         period: int = Field(5000, ge=1, le=2**60)
 
+    measures = False
     samples, period = number(int), number(int)
     routers = table(record(clock="i8", due="i8", exploring="i8", model="i8"), per="node")
     tags = table(record(used="i8", weight="f4", kind="i2", explorer="?"), per="slot")

@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 class Fifo(Queued):
     """The earliest stored leaves."""
 
+    measures = False
+
     def on_insert(self, net: State, entry: int) -> None:
         self.append(self.queue(net, entry, 0), entry)
 

@@ -25,12 +25,12 @@ NEW, PROVEN, NEW_GHOSTS, PROVEN_GHOSTS = range(4)
 def at_least_one(network: "Network", rooms: np.ndarray) -> np.ndarray:
     """Widen each router's queue for newcomers to fit the smallest content, or none could enter."""
     net = network.net
-    smallest = network.workload.sizes(net.content_bytes).min() if net.sized else 1
+    smallest = network.contents.smallest_bytes if net.sized else 1
     return np.minimum(np.maximum(rooms, max(smallest, 1)), net.nodes["capacity"])
 
 
 class Segmented(Queued):
-    queue_count = 4
+    measures, queue_count = False, 4
     members = table(record(room="i8", queue="i1", was="i1", hits="i1"), per="entry")
 
     def prepare(self, net: State, entry: int) -> None:

@@ -9,6 +9,7 @@ from icnsim.policies.heap import Scored
 class Selective(Scored):
     """A subclass sets `declines` in `on_offer`, so that nothing leaves for a newcomer in vain."""
 
+    measures = False
     declines = number(bool)
 
     def choose_victim(self, net: State, newcomer: int) -> int:

@@ -12,6 +12,7 @@ from icnsim.engine.store import room_for
 from icnsim.policies.eviction.segments import Segmented
 
 if TYPE_CHECKING:
+    from icnsim.engine.contents import Batch
     from icnsim.engine.network import Network
 
 LOSERS, PROBATION, PROTECTED, WINDOW = range(4)  # In the order in which they give up contents.
@@ -37,7 +38,7 @@ class WTinyLfu(Segmented):
     limits = table(record(window="i8", main="i8", protected="i8"), per="node")
     sketches = table(record(start="i8", blocks="i8", seen="i8"), per="node")
     counters = table(np.uint8)
-    hashes = table(np.int64)  # Per content: 32 bits choose its block, and 16 its counters there.
+    hashes = table(np.int64, per="content")  # 32 bits choose its block, and 16 its counters there.
     spots = table(np.int64, per="entry")  # Its block's start, and those 16 bits.
     bound_for = number(int)  # The queue that the newcomer will join.
 
@@ -51,8 +52,10 @@ class WTinyLfu(Segmented):
         blocks[nodes] = routers["slots"][nodes] // SLOTS_PER_BLOCK + 1
         self.sketches["start"] = BLOCK * (blocks.cumsum() - blocks)
         self.counters = np.zeros(BLOCK * blocks.sum(), np.uint8)
-        # Mixed again, because the plain hash chooses a content's custodian and home.
-        self.hashes = network.workload.hashes() * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(16)
+
+    def add_contents(self, network: "Network", batch: "Batch") -> None:
+        """Mixed again, because the plain hash chooses a content's custodian and home."""
+        self.hashes[batch.rows] = batch.hashes() * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(16)
 
     def prepare(self, net: State, entry: int) -> None:
         row = net.entries[entry]

@@ -12,6 +12,7 @@ from icnsim.engine.routes import route
 from icnsim.engine.state import LOCAL, NONE, State
 
 if TYPE_CHECKING:
+    from icnsim.engine.contents import Batch
     from icnsim.engine.network import Network
 
 COPIES = record(first="i4", count="i4")
@@ -19,6 +20,8 @@ COPIES = record(first="i4", count="i4")
 
 class ShortestPath(CompiledForwarding):
     """The least total delay to the custodian."""
+
+    measures = False
 
 
 class NearestReplica(CompiledForwarding):
@@ -32,16 +35,16 @@ class NearestReplica(CompiledForwarding):
     """
 
     oracle = uses_waypoints = True
-    copies = table(COPIES)  # Per content, a list of its cached entries.
+    measures = False
+    copies = table(COPIES, per="content")  # A list of its cached entries.
     links = table(record(before="i4", after="i4"), per="entry")
     nearby = table(np.int32, ndim=2)  # Per node, the nearest caches in order.
 
     def attach(self, network: "Network", nodes: list[int]) -> None:
         net, caches = network.net, np.intersect1d(nodes, network.caches)
-        self.copies = np.full(len(network.workload.contents), np.array((NONE, 0), COPIES))
         count = min(len(caches), 2 * isqrt(len(caches)))
         self.nearby = np.zeros((len(net.nodes), count))
-        rows = net.nodes["route_row"][caches]
+        rows = net.route_rows[caches]
 
         def sort_caches() -> None:
             for node in nodes:
@@ -50,6 +53,9 @@ class NearestReplica(CompiledForwarding):
 
         sort_caches()
         network.on_reroute.append(sort_caches)
+
+    def add_contents(self, network: "Network", batch: "Batch") -> None:
+        self.copies["first"][batch.rows] = NONE
 
     def on_change(self, net: State, entry: int) -> None:
         copies, link = self.copies[net.entries[entry].content], self.links[entry]

@@ -6,7 +6,7 @@ per interface. The operator's budget, `adverts` packets for each request made, g
 waiting interfaces in turn, so advert traffic follows the request rate.
 
 A belief in a copy that has gone costs detours and memory, and ignorance of a copy costs little.
-So a long queue takes only removals, and where a removal may be lost, beliefs expire.
+So a long queue takes only removals, and once a removal may have been lost, beliefs expire.
 """
 
 from typing import TYPE_CHECKING
@@ -14,12 +14,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 from pydantic import Field
 
-from icnsim.compiled import address_of, number, record, table
-from icnsim.engine.calendar import new_packet
+from icnsim.compiled import header, native, number, record, table
+from icnsim.compiled.vectors import lowest_bit
+from icnsim.engine.actions import new_message, send_message
 from icnsim.engine.entries import acquire, hold, release
-from icnsim.engine.interface import send
 from icnsim.engine.routes import custodian_of, route
-from icnsim.engine.state import ADVERT, DATA, LOCAL, NONE, State
+from icnsim.engine.state import DATA, LOCAL, NONE, State
 from icnsim.engine.store import set_cost
 from icnsim.errors import InputError
 from icnsim.names import Options
@@ -45,6 +45,7 @@ class Cooperation(Learner):
     """Adds adverts to a learner, which still routes the contents that have no known copy."""
 
     uses_waypoints = True
+    message_kind = "advert"
 
     nearest = table(np.int32, ndim=2)  # Each router's nearest caches, in order.
     bits = table(np.int8, ndim=2)  # A holder's place in that order, or NONE.
@@ -52,12 +53,17 @@ class Cooperation(Learner):
     outboxes = table(record(start="i8", end="i8"), per="face")
     backlogs = table(CHANGE, ndim=2)
     batches = table(CHANGE, ndim=2, per="packet")
+    batch_sizes = table(np.int32, per="packet")
+    copy_behind = header(float)  # The round trip from Data to the last copy that it has left.
+    passing = number(int)  # The Data in hand, counted from 1.
+    members = table(np.bool_, per="node")
+    renumbered = table(np.int8, ndim=2)  # For each router's old bits, the new.
     turns = table(np.int32, per="face")  # A ring of the faces that have changes to send.
     first_turn = number(int)
     end_turn = number(int)
     budget = number(float)
     credit = number(float)
-    lossy = number(bool)  # A removal may have been lost.
+    lossy = number(bool)  # A removal may have gone astray, or been dropped from a backlog.
     round_requests = number(int)
     rounds = number(int)
     sweep = number(int)
@@ -65,16 +71,26 @@ class Cooperation(Learner):
     def attach(self, network: "Network", nodes: list[int]) -> None:
         super().attach(network, nodes)
         net = network.net
-        if net.on_pace:
+        if any(isinstance(p, Cooperation) for p in network.policies.get("forwarding", {}).values()):
             raise InputError("cooperating routers must all use the same forwarding and options")
-        net.pacer, net.on_pace = self.address, address_of(type(self).on_pace, type(self))
-        self.budget, self.lossy = self.options.adverts, net.lifetime > 0
-        network.on_reroute.append(lambda: setattr(self, "lossy", True))
+        self.budget, self.members[nodes] = self.options.adverts, True
         self.round_requests = max(ROUND * net.nodes["slots"][nodes].sum(), 1000)
         self.backlogs = np.zeros((len(net.faces), BACKLOG), CHANGE)
-        self.batches = np.zeros((0, BATCH), CHANGE)
-        caches = np.intersect1d(network.caches, nodes)
-        rows = net.nodes["route_row"][caches]
+        self.batches = np.zeros((len(net.packets), BATCH), CHANGE)
+        self._find_nearest(network, nodes)
+
+        def follow_routes() -> None:
+            before, self.lossy = self.nearest, True
+            self._find_nearest(network, nodes)
+            bits = np.take_along_axis(self.bits, before, axis=1)
+            self.renumbered = np.where(before == NONE, NONE, bits)
+            native(type(self).renumber, type(self))(self, net)
+
+        network.on_reroute.append(follow_routes)
+
+    def _find_nearest(self, network: "Network", nodes: list[int]) -> None:
+        net, caches = network.net, np.intersect1d(network.caches, nodes)
+        rows = net.route_rows[caches]
         self.nearest = np.full((len(net.nodes), NEAREST), NONE)
         self.bits = np.full((len(net.nodes), len(net.nodes)), NONE, np.int8)
         for node in nodes:
@@ -83,17 +99,31 @@ class Cooperation(Learner):
             self.nearest[node, : len(order)] = order
             self.bits[node, order] = np.arange(len(order))
 
+    def renumber(self, net: State) -> None:
+        for entry in range(len(net.entries)):
+            holders, node = self.holders[entry], net.entries[entry].node
+            if holders.believed:
+                holders.confirmed = self.in_new_order(node, holders.confirmed)
+                self.believe(net, entry, self.in_new_order(node, holders.believed))
+
+    def in_new_order(self, node: int, holders: int) -> int:
+        renumbered = 0
+        while holders:
+            bit = self.renumbered[node, lowest_bit(holders)]
+            renumbered |= 0 if bit == NONE else 1 << bit
+            holders &= holders - 1
+        return renumbered
+
     def nearest_holder(self, net: State, entry: int, not_by: int) -> int:
         """The nearest known holder that is nearer than the custodian and not behind a face."""
         row, holders = net.entries[entry], self.holders[entry].believed
         limit = route(net, row.node, custodian_of(net, row.content)).distance
         while holders:
-            lowest = holders & -holders
-            holder = self.nearest[row.node, (np.float64(lowest).view(np.int64) >> 52 & 2047) - 1023]
+            holder = self.nearest[row.node, lowest_bit(holders)]
             way = route(net, row.node, holder)
             if way.face != not_by and way.distance < limit:
                 return holder
-            holders ^= lowest
+            holders &= holders - 1
         return NONE
 
     def choose_waypoint(self, net: State, entry: int, packet: int) -> int:
@@ -112,18 +142,29 @@ class Cooperation(Learner):
     def on_outcome(self, net: State, entry: int, packet: int, delay: float) -> None:
         self.take_outcome(net, entry, packet, delay)
         data = net.packets[packet]
-        # Data is ahead of the adverts about it. Unless it counts, neighbours admit together.
-        if data.kind == DATA and data.q < net.costs[entry].q:
-            set_cost(net, entry, data.q)
+        if data.kind == DATA:
+            self.copy_behind[packet] += net.faces[data.face].round_trip
+            # Data is ahead of the adverts about it. Unless it counts, neighbours admit together.
+            if self.copy_behind[packet] < net.costs[entry].q:
+                set_cost(net, entry, self.copy_behind[packet])
+
+    def on_data(self, net: State, packet: int, pit: int) -> None:
+        self.passing = 1 + packet
 
     def on_change(self, net: State, entry: int) -> None:
         row = net.entries[entry]
+        if row.cached and self.passing:
+            data = net.packets[self.passing - 1]
+            if data.kind == DATA and data.node == row.node and data.content == row.content:
+                self.copy_behind[self.passing - 1] = 0.0
         self.flood(net, row.node, row.node, row.content, row.cached)
 
-    def on_advert(self, net: State, packet: int) -> None:
+    def on_message(self, net: State, packet: int) -> None:
         node = net.packets[packet].node
-        for index in range(net.packets[packet].hops):
+        for index in range(self.batch_sizes[packet]):
             change = self.batches[packet, index]
+            if self.bits[node, change.holder] == NONE:  # Routes have changed since it was sent.
+                continue
             entry = acquire(net, node, change.content)
             holders, bit = self.holders[entry], 1 << self.bits[node, change.holder]
             if change.added or holders.believed & bit:  # Else nobody beyond has heard of it.
@@ -171,8 +212,11 @@ class Cooperation(Learner):
         self.turns[self.end_turn % len(self.turns)] = face
         self.end_turn += 1
 
-    def on_pace(self, net: State) -> None:
-        if self.lossy:
+    def on_interest(self, net: State, entry: int, packet: int) -> None:
+        """Each client's Interest earns the network its adverts."""
+        if net.packets[packet].face != LOCAL:
+            return
+        if self.lossy or net.messages_lost[self.message_channel]:
             self.repeat(net)
         self.credit = self.credit % 1 + self.budget
         for _ in range(min(int(self.credit), self.end_turn - self.first_turn)):
@@ -188,32 +232,25 @@ class Cooperation(Learner):
             self.sweep = (self.sweep + 1) % len(net.entries)
             self.rounds += self.sweep == 0
             row, holders = net.entries[self.sweep], self.holders[self.sweep]
-            if net.hooks[row.node].forwarding != net.pacer:
+            if not self.members[row.node]:
                 continue
             if row.cached:
-                self.on_change(net, self.sweep)
+                self.flood(net, row.node, row.node, row.content, True)
             if self.rounds % 3 == 2:
                 believed, holders.confirmed = holders.believed & holders.confirmed, 0
                 self.believe(net, self.sweep, believed)
 
     def send_batch(self, net: State, face: int) -> None:
-        outbox, packet = self.outboxes[face], new_packet(net)
+        outbox = self.outboxes[face]
         count = min(outbox.end - outbox.start, BATCH)
+        packet = new_message(net, self.message_channel, net.header_bytes + count * CHANGE_BYTES)
+        self.batch_sizes[packet] = count
         for index in range(count):
             self.batches[packet, index] = self.backlogs[face, (outbox.start + index) % BACKLOG]
         outbox.start += count
         if outbox.start < outbox.end:
             self.take_turn(face)
-        advert = net.packets[packet]
-        advert.kind, advert.content, advert.request, advert.hops = (
-            ADVERT,
-            NONE,
-            net.issued - 1,
-            count,
-        )
-        advert.size = net.header_bytes + count * CHANGE_BYTES
-        net.advert_bytes += advert.size * (advert.request >= net.warmup)
-        send(net, packet, face)
+        send_message(net, packet, face)
 
 
 class CoopQRouting(Cooperation, QRouting):

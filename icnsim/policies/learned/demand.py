@@ -29,7 +29,7 @@ def units(network: "Network") -> np.ndarray:
     """Each router's unit of time and memory: the contents that its cache holds."""
     capacity = network.net.nodes["capacity"]
     if network.net.sized:
-        capacity = capacity // max(network.mean_bytes, 1)
+        capacity = capacity // network.contents.mean_bytes
     return np.clip(capacity, SMALLEST_UNIT, 2**31)
 
 

@@ -126,6 +126,9 @@ class QRouting(Learner):
         self.learning_rate = self.options.learning_rate
 
     def prepare_route(self, net: State, entry: int) -> None:
+        self.forget(entry)
+
+    def forget(self, entry: int) -> None:
         for slot in range(SLOTS):
             self.learned[entry].faces[slot], self.learned[entry].excess[slot] = NONE, 0.0
 
@@ -138,7 +141,7 @@ class QRouting(Learner):
             face = learned.faces[slot]
             if face != NONE:
                 q = self.estimates[face] + learned.excess[slot]
-                self.estimates[face] = max(q, 2 * net.faces[face].delay)
+                self.estimates[face] = max(q, net.faces[face].round_trip)
 
     def learn(self, net: State, entry: int, packet: int, delay: float) -> None:
         answer, learned = net.packets[packet], self.learned[entry]

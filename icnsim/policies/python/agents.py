@@ -14,7 +14,7 @@ from icnsim.engine.policy import CompiledForwarding
 from icnsim.engine.routes import shortest_q
 from icnsim.engine.state import FAILED, NONE, State, random
 from icnsim.errors import require_memory
-from icnsim.policies.python.adapters import REMEMBERED, list_eligible
+from icnsim.policies.python.bridge import REMEMBERED, list_eligible
 from icnsim.policies.sampling import Random
 
 if TYPE_CHECKING:
@@ -66,7 +66,7 @@ class EvictionAgent(Agent, Random):
         return 1 + (candidates or int(self.network.net.nodes["slots"][self.nodes].max()))
 
     def names(self, count: int) -> list[Any]:
-        ids = self.network.workload.ids
+        ids = self.network.contents.ids
         return [ids[content] for content in self.contents[:count].tolist()]
 
     def prepare(self, net: State, entry: int) -> None:

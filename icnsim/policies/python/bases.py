@@ -1,38 +1,33 @@
 """Base classes for policies in plain Python. Each router gets its own instance."""
 
-from collections.abc import Hashable
-from typing import ClassVar
+from collections.abc import Hashable, Iterable
+from typing import Any, ClassVar
 
 import numpy as np
 
-from icnsim.engine.view import Router
-from icnsim.policies.python.adapters import (
-    AdmissionAdapter,
-    EvictionAdapter,
-    ForwardingAdapter,
-    Journey,
-)
+from icnsim.policies.python.actor import Actor
+from icnsim.policies.python.packets import Data, Interest, Journey
 
 
 class PythonPolicy:
     """The keywords of `__init__` are the policy's options. Contents are their ids, as text.
 
-    `router` and `rng` are set before `__init__` runs. Only overridden methods are called.
+    `router` and `rng` are set before `__init__` runs. Only the methods that a class defines are
+    called, and it may define any of those of `Strategy`.
     """
 
     part: ClassVar[str]
-    adapter: ClassVar[type]
     stochastic = True  # Set it to False, and a comparison replays a file once, not once a seed.
     oracle = False  # Set it to True if the policy knows what no router could.
 
-    router: Router
+    router: Actor
     rng: np.random.Generator  # This instance's own stream, fixed by the run's seed.
 
 
 class Eviction(PythonPolicy):
     """Chooses what leaves a full cache. Only `choose_victim` is required."""
 
-    part, adapter = "eviction", EvictionAdapter
+    part = "eviction"
 
     def on_request(self, content: str) -> None:
         """A request looks in the cache, before it is known to hit or miss."""
@@ -41,7 +36,7 @@ class Eviction(PythonPolicy):
         """A request has found the content."""
 
     def on_insert(self, content: str) -> None:
-        """The content enters the cache."""
+        """The content enters the cache, or comes back because its newcomer was declined."""
 
     def choose_victim(self, newcomer: str) -> str:
         """A cached content, or the newcomer to leave it out. Asked until there is room."""
@@ -54,7 +49,11 @@ class Eviction(PythonPolicy):
 class Admission(PythonPolicy):
     """Chooses whether to store Data that passes. Only `admit` is required."""
 
-    part, adapter = "admission", AdmissionAdapter
+    part = "admission"
+
+    def looks_up(self, interest: Interest) -> bool:
+        """Whether an Interest consults this cache. One that is not consulted stores nothing."""
+        raise NotImplementedError
 
     def on_request(self, content: str) -> None:
         """An Interest looks in the cache."""
@@ -67,11 +66,40 @@ class Admission(PythonPolicy):
 class Forwarding(PythonPolicy):
     """Chooses where an Interest goes. Only `choose_face` is required."""
 
-    part, adapter = "forwarding", ForwardingAdapter
+    part = "forwarding"
 
-    def choose_face(self, content: str, neighbours: list[Hashable]) -> Hashable:
-        """One of the eligible neighbours, of which the first lies on the shortest path."""
+    def choose_waypoint(self, interest: Interest) -> Hashable | None:
+        """A node that an Interest should visit first, by the shortest path."""
+        raise NotImplementedError
+
+    def choose_face(
+        self, content: str, neighbours: list[Hashable]
+    ) -> Hashable | Iterable[Hashable]:
+        """One or several of the eligible neighbours, whose first lies on the shortest path."""
+        raise NotImplementedError
+
+    def forward_again(self, interest: Interest) -> bool:
+        """Whether to send an Interest that could wait behind a pending one."""
         raise NotImplementedError
 
     def on_outcome(self, content: str, neighbour: Hashable, delay_ms: float) -> None:
         """Data has come from the neighbour after this delay, or the Interest has timed out."""
+
+
+class Strategy(Forwarding, Eviction, Admission):
+    """A whole scheme. A decision that it leaves out is that of the scheme named in `base`."""
+
+    part = "scheme"
+    base: ClassVar[str] = "lru"
+
+    def on_interest(self, interest: Interest) -> None:
+        """An Interest has come, and has not looked in the cache yet."""
+
+    def on_data(self, data: Data) -> None:
+        """Data has come that was asked for, or pushed to this router. `admit` follows."""
+
+    def on_message(self, neighbour: Hashable, payload: Any) -> None:
+        """The neighbour has called `router.send`."""
+
+    def on_link(self, neighbour: Hashable, up: bool) -> None:
+        """The link to the neighbour, or one of its ends, has gone down or come up."""

@@ -1,0 +1,47 @@
+"""Which hooks a user's class defines, and which of its methods nothing would ever call."""
+
+import inspect
+import logging
+from collections.abc import Collection, Iterator
+from difflib import get_close_matches
+from types import CodeType
+from typing import Any
+
+from icnsim.errors import InputError
+
+log = logging.getLogger("icnsim")
+
+
+def own_methods(kind: type) -> dict[str, Any]:
+    """Those that do not come from icnsim."""
+    owners = {name: base for base in reversed(kind.__mro__) for name in vars(base)}
+    theirs = (name for name, base in owners.items() if not base.__module__.startswith("icnsim."))
+    return {name: method for name in theirs if callable(method := getattr(kind, name))}
+
+
+def check_spelling(kind: type, hooks: Collection[str], strict: bool = False) -> None:
+    """Refuse a method that is nearly a hook, unless the class itself uses it.
+
+    Any other unused `on_...` is refused if `strict`. Else other code may call it, so it is named.
+    """
+    methods = own_methods(kind)
+    functions = filter(inspect.isfunction, map(inspect.unwrap, methods.values()))
+    used = {name for function in functions for name in _names(function.__code__)}
+    for name in sorted(methods.keys() - used - set(hooks)):
+        unused = f"nothing calls {kind.__name__}.{name}"
+        absent = [hook for hook in hooks if hook not in methods]
+        if name.startswith("_"):
+            continue
+        if close := get_close_matches(name.lower(), absent, 1, 0.85):
+            raise InputError(f"{unused}: did you mean {close[0]}?")
+        if name.startswith(("on_", "choose_")):
+            if strict:
+                raise InputError(f"{unused} (hooks: {', '.join(hooks)})")
+            log.warning(f"In icnsim, {unused} (hooks: {', '.join(hooks)})")
+
+
+def _names(code: CodeType) -> Iterator[str]:
+    yield from code.co_names
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from _names(constant)
