@@ -5,9 +5,10 @@ from datetime import UTC, datetime
 import numpy as np
 import polars as pl
 
+from icnsim.errors import InputError
 from icnsim.textfiles import dates
 from icnsim.textfiles.layout import column_key
-from icnsim.textfiles.rows import Rows
+from icnsim.textfiles.rows import THOUSANDS, Rows
 from icnsim.workload.columns import TableOptions, per_second
 from icnsim.workload.stream import EPOCH_S
 
@@ -56,8 +57,13 @@ class Clock:
     def _drop_idle_date(self, rows: Rows) -> None:
         """A column of dates belongs to a column that gives only the time of day."""
         if "date" in self.roles and not self.named_date:
-            of_day = rows.text(self.column).head(101).str.contains(r"^\d\d?:\d\d")
-            if not of_day.any():
+            times, date = rows.text(self.column).head(101), self.roles["date"]
+            if times.str.contains(r"^\d{1,6}(\.\d*)?$").all():
+                raise InputError(
+                    f"{rows.source}: {self.column} could be the time of day: join it to the date,"
+                    f" as in FILE:date={date},time_format=%Y%m%d %H%M%S, or go without: FILE:date="
+                )
+            if not times.str.contains(r"^\d\d?:\d\d").any():
                 del self.roles["date"]
 
     def _kind(self, rows: Rows) -> str:
@@ -77,14 +83,19 @@ class Clock:
             )
         rows.refuse(wrong, self.column, cause)
         if not self.unit and self.first == np.inf:
-            self._refuse_calendar(rows, times)
+            self._refuse_doubtful(rows, times)
         times = times / per_second(self.unit or "s")
         if (late := np.abs(times) > LATEST_S).any():
             rows.refuse(late, self.column, _too_large(times[late][0], self.unit))
         return times
 
-    def _refuse_calendar(self, rows: Rows, times: np.ndarray) -> None:
-        """Numbers such as 20240131, and the days that a spreadsheet counts."""
+    def _refuse_doubtful(self, rows: Rows, times: np.ndarray) -> None:
+        """Numbers such as 20240131, the days that a spreadsheet counts, and 5.000 among `;`."""
+        if rows.decimal_comma:
+            grouped = rows.text(self.column).str.contains(THOUSANDS % "[.]")
+            if (grouped | rows.text(self.column).str.contains(r"^\d+$")).all():
+                cause = "write no thousands separator, or if it is a fraction, FILE:time_unit=s"
+                rows.refuse(grouped, self.column, f"is ambiguous: {cause}")
         texts = rows.text(self.column)[[0, len(times) // 2, -1]].str.extract(r"^(\d+)")
         form = COMPACT.get(len(texts[0] or ""))
         if form and all(LIKELY_S[0] < dates.strptime(text, form) < LIKELY_S[1] for text in texts):

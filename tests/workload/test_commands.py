@@ -21,7 +21,11 @@ def test_inspect_a_workload(tmp_path):
     assert (found["requests"], found["contents"], found["duration_s"]) == (4, 3, 4)
     assert found["one_time_share"] == pytest.approx(2 / 3)
     assert found["features"] == {"kind": {"kind": "categorical", "values": 2, "missing": 1}}
-    assert "Note: columns not used: 'kind', 'status'." in icnsim("inspect", "workload", path)
+    assert found["first_requests"][1] == {"time_s": 2, "content": "b", "kind": "y"}
+    shown = icnsim("inspect", "workload", path)
+    assert "Note: columns not used: 'kind', 'status'." in shown
+    assert ["5", "c"] in map(str.split, shown.splitlines())
+    assert "no content is requested twice" in icnsim("inspect", "workload", f"{path}:content=1")
 
 
 def test_inspect_a_topology_as_read(tmp_path):

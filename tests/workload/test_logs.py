@@ -155,6 +155,10 @@ def test_a_tables_methods_count_only_if_they_are_named(load):
         ),
         (":time_format=%b %d %H:%M:%S.%f", "time,url\nFeb 29 23:59:59.0,a\nMar 1 00:00:00.50,b"),
         (":time_format=%Y%m%d%H%M%S%f", "time,url\n20240229235959000,a\n20240301000000500,b"),
+        (
+            ":date=date,time_format=%Y%m%d %H%M%S.%f",
+            "date,time,url\n20240229,235959.0,a\n20240301,000000.5,b",
+        ),
         (":time_unit=100ns", "time,url\n130000000000000000,a\n130000000015000000,b"),
     ],
 )

@@ -77,9 +77,11 @@ def test_an_event_list_may_name_its_features_like_a_tables_columns(mark, load, r
     )
 
 
-def test_doubts_about_an_event_list_are_noted(load):
+def test_doubts_about_an_event_list_are_noted_or_refused(load):
     assert "read as an event list" in load("t.txt", "2 7 100\n1 8 200\n").notes[0]
-    assert "if it is a header" in load("event_list.txt", "0,1,2\n7,8,0\n").notes[0]
+    with pytest.raises(InputError, match="line 1: this could be a header"):
+        load("event_list.txt", "0,1,2\n7,8,0\n")
+    assert load("event_list.txt:format=event-list", "0,1,2\n7,8,0\n").requests == 2
 
 
 def test_long_numbers_of_an_event_list_stay_distinct(load):
@@ -286,6 +288,9 @@ def test_a_column_names_each_contents_custodian(load):
         ("t.csv", "time,content\n2024013123,a\n", "time_format=%Y%m%d%H,"),
         ("t.csv", "time,content\n20240131235900,a\n", "time_format=%Y%m%d%H%M%S,"),
         ("t.csv", "time,content\n130000000000000000,a\n", "time_unit=100ns makes it 2012-12-14"),
+        ("t.csv", "date,time,content\n20240131,235900,a\n", "could be the time of day"),
+        ("t.csv", "time;content\n999;a\n1.002;b\n", "line 3: time '1.002' is ambiguous"),
+        ("t.jsonl", "", "the file is empty"),
         ("t.csv:time_unit=weeks", CLEAN, "a multiple such as 100ns"),
         ("t.csv", "key,op\na,GET\nb,FETCH\n", "line 3: op 'FETCH' may be a read or not"),
         ("t.csv", "key,op\na,SET\n", "no requests.*1 'SET'"),

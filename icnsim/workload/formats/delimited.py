@@ -158,9 +158,11 @@ def read_event_list(file: File, options: TableOptions) -> Table:
     table = _table(file, replace(layout, columns=(*index, *features, "node")), options)
     if "event_list" not in file.name and not options.format:
         table.notes.append("read as an event list, with the router last; --format names another")
-    if head(file)[0].text == ",".join(map(str, range(width))):
-        table.notes.append(
-            "the first line is read as a request; if it is a header, put # before it"
+    if head(file)[0].text == ",".join(map(str, range(width))) and not options.format:
+        raise file.error(
+            "this could be a header, as pandas writes one: delete it, or if it is a request, write"
+            " FILE:format=event-list",
+            head(file)[0].number,
         )
 
     def with_content(rows: Rows) -> Rows:

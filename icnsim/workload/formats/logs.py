@@ -137,6 +137,8 @@ def read_json_lines(file: File, options: TableOptions) -> Table:
     paths: dict[str, tuple[str, ...]] = {}
     for line in _first_lines(file):
         paths |= {".".join(path): path for path in _leaves(_decoded(line) or {})}
+    if not paths:
+        raise file.error("the file is empty, or its lines are no JSON objects")
     if len(paths) > MOST_COLUMNS:
         raise file.error(f"more than the limit of {MOST_COLUMNS:,} columns")
 
@@ -189,7 +191,7 @@ def _log(
     parse: Parser,
     ending: str = "",
 ) -> Table:
-    """A log that is still being written ends within a line, perhaps before the `ending` of the others."""
+    """A log that is being written ends within a line, perhaps before the `ending` of others."""
     table = Table(
         str(file.path), columns, iter(()), BadLines(options.bad_lines == "skip"), log=True
     )
