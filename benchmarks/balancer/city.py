@@ -1,17 +1,23 @@
-"""GOL beside its rivals on the city workload. With five seeds it takes some ten minutes."""
+"""GOL beside its rivals on the city workload. With five seeds it takes some five minutes."""
 
 import numpy as np
 from matplotlib.figure import Figure
 
 from benchmarks.balancer.tables import COST_HEADINGS, arguments, cost_cells, mean, runs
 from benchmarks.common import print_header, print_row
+from icnsim.balancer import plots
 
-PLOTTED = ("mb", "gol:eviction=random-queue", "mb:eviction=lru", "gol", "mb:eviction=least-active")
-ALL_SEEDS = (*PLOTTED, "table", "gol:eviction=random-queue,load_penalty=5")
+PLOTTED = ("mb", "gol:eviction=random-queue", "least-loaded", "gol", "online-bound")
+ALL_SEEDS = (*PLOTTED, "table", "mb:eviction=least-active-user")
 ONE_SEED = (
-    *("least-loaded", "two-choices", "consistent-hashing", "gol-paper", "mb:eviction=lfu"),
-    *("mb:eviction=least-active-user", "online-bound", "belady"),
+    *("round-robin", "two-choices", "consistent-hashing", "gol-paper", "mb:eviction=lfu"),
+    *("mb:eviction=least-active", "gol:eviction=random-queue,load_penalty=5", "belady"),
 )
+CURVES = {  # From careful to careless.
+    "least-loaded, one sync time": [f"least-loaded:sync_ms={s}000" for s in (1, 4, 8, 15, 30)],
+    "gol, one sync time": [f"gol:sync_ms={s}000" for s in (1, 4, 8, 15, 30)],
+    "gol, by risk_price": [f"gol:risk_price={price}" for price in (1, 0.1, 0.05, 0.025, 0.01)],
+}
 
 
 def main():
@@ -32,6 +38,8 @@ def main():
         )
     if given.out:
         over_time(results).savefig(given.out / "balancer-city.png", dpi=90)
+        curves = {k: [runs("city", name, 1)[0] for name in names] for k, names in CURVES.items()}
+        plots.uploads(curves).savefig(given.out / "balancer-uploads.png", dpi=90)
 
 
 def over_time(results):

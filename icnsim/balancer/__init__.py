@@ -3,7 +3,8 @@
 from icnsim.balancer.base import Balancer
 from icnsim.balancer.catalogue import register
 from icnsim.balancer.events import Event, Workload
-from icnsim.balancer.simulation import Result, Simulation, compare, run
+from icnsim.balancer.result import Result
+from icnsim.balancer.simulation import Simulation, compare, run
 from icnsim.balancer.vm import VM, Record
 from icnsim.balancer.workloads import load_workload
 

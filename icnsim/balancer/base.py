@@ -17,14 +17,17 @@ class Eviction:
 
     def join(self, cluster: "Cluster") -> None:
         self.cluster = cluster
-        self.vms = cluster.vms
+        self.vms, self.live = cluster.vms, cluster.live
         self.records = cluster.records
         role = "balancer" if self is cluster.balancer else "eviction"
         self.random = random.Random(f"{role} {cluster.settings.seed}")
         self.on_start()
 
     def on_start(self) -> None:
-        """Called once `vms`, `records` (the cached ones, by user) and `random` are there."""
+        """Called once `vms`, `live`, `records` (the cached ones, by user) and `random` exist."""
+
+    def on_change(self) -> None:
+        """A VM has come or gone. `live` has those that are up: at least one."""
 
     def choose_victim(self, vm: VM) -> Record:
         """One of the records of this VM, which is full."""
@@ -34,7 +37,7 @@ class Eviction:
         """`record.event` has been stored in `record.vm`."""
 
     def on_evict(self, record: Record) -> None:
-        """The record was dropped, and its `unsaved` updates are lost."""
+        """The record was dropped: for room, a crash or a drain. Its `unsaved` updates are lost."""
 
 
 class Balancer(Eviction):
@@ -48,8 +51,8 @@ class Balancer(Eviction):
 
     def choose_vm(self, event: Event) -> int:
         """By default a cached user stays where it is, and `place` decides for any other."""
-        record = self.records.get(event.user)
-        return self.place(event) if record is None else record.vm
+        home = self.cluster.home(event.user)
+        return self.place(event) if home is None else home.index
 
     def place(self, event: Event) -> int:
         """The VM for a user that none holds."""

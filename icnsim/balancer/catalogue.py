@@ -9,14 +9,16 @@ from icnsim.balancer.gol_paper import GolPaper
 from icnsim.balancer.learned import Gol, Table
 from icnsim.errors import InputError
 from icnsim.names import Registry
+from icnsim.policies.catalogue import Names
 
 T = TypeVar("T", bound=type[Balancer])
 
-BALANCERS = Registry[type[Balancer]](
+BALANCERS = Names(
     "balancer",
     {
         "mb": baselines.Mb,
         "mb-f": baselines.MbFixed,
+        "round-robin": baselines.RoundRobin,
         "least-loaded": baselines.LeastLoaded,
         "two-choices": baselines.TwoChoices,
         "consistent-hashing": baselines.ConsistentHashing,
@@ -38,6 +40,12 @@ EVICTIONS = Registry[type[Eviction] | None](
         "own": None,  # The balancer's `choose_victim`.
     },
 )
+# Those that draw no random numbers. A user's class may, even if it derives from one of these.
+DETERMINISTIC = {
+    *(baselines.MbFixed, baselines.RoundRobin, baselines.LeastLoaded, baselines.ConsistentHashing),
+    *(oracles.OnlineBound, oracles.Belady),
+    *(eviction.Lru, eviction.Lfu, eviction.LeastActive, eviction.LeastActiveUser),
+}
 
 
 def register(name: str) -> Callable[[T], T]:

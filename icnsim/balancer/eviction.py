@@ -90,11 +90,11 @@ class LeastActive(Eviction):
 
     def on_event(self, record: Record, outcome: Outcome) -> None:
         if before := self._of_user.get(record.user):
-            before.advance(record.event.time_s)
+            before.advance(self.cluster.env.now)
             before.events += 1
             before.users -= 1
         after = self._of_user[record.user] = self._activity[state_of(record.event)]
-        after.advance(record.event.time_s)
+        after.advance(self.cluster.env.now)
         after.users += 1
 
 

@@ -33,6 +33,20 @@ class GolPaper(Balancer):
         self._sticky, self._masking, self._learner = sticky, masking, learner
 
     def on_start(self) -> None:
+        self._rng = stream(self.cluster.settings.seed, "learner")
+        self._events = self._known_vms = 0
+        self._seen: Counter[Hashable] = Counter()
+        self._on_the_way: dict[int, list[tuple[str, float]]] = defaultdict(list)
+        self._record_bytes = self.cluster.settings.record_bytes
+        self.on_change()
+
+    def on_change(self) -> None:
+        """Each VM has channels of its own, so a new one needs a new agent."""
+        some_down = len(self.live) < len(self.vms)
+        self._allowed = {"vm": [vm.index for vm in self.live]} if some_down else {}
+        if len(self.vms) == self._known_vms:
+            return
+        self._known_vms = len(self.vms)
         vms = range(len(self.vms))
         self._agent = gol.Agent(
             {"event": 5} | {f"vm {vm}": 2 * len(USER_TYPES) for vm in vms},
@@ -41,13 +55,9 @@ class GolPaper(Balancer):
                 f"to vm {vm}": {"vm": [n == vm for n in vms], "sync_ms": SYNC_CHOICES_MS}
                 for vm in vms
             },
-            seed=stream(self.cluster.settings.seed, "learner"),
+            seed=self._rng,
             **self._learner,
         )
-        self._events = 0
-        self._seen: Counter[Hashable] = Counter()
-        self._on_the_way: dict[int, list[tuple[str, float]]] = defaultdict(list)
-        self._record_bytes = self.cluster.settings.record_bytes
 
     def choose_vm(self, event: Event) -> int:
         self._events += 1
@@ -62,7 +72,7 @@ class GolPaper(Balancer):
             inputs = (*map(len, vm.queues.values()), *map(vm.mean_sync_ms, USER_TYPES))
             channels[f"vm {vm.index}"] = [MASKED if draw() < masking else x for x in inputs]
         self._agent.observe(channels)
-        decision = self._agent.act()
+        decision = self._agent.act(**self._allowed)
         self._sync_ms = decision["sync_ms"]
         return decision["vm"]
 

@@ -1,7 +1,8 @@
 """Bounds on misses. Each treats the VMs as one pooled cache, and knows more than it could."""
 
 from array import array
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterable, Sequence
+from functools import cached_property
 
 from icnsim.balancer.base import Balancer
 from icnsim.balancer.events import Event, Outcome
@@ -14,28 +15,43 @@ NEVER = 2**62
 
 
 class Pooled(Balancer):
-    """Sends a new record where there is room, or else to the VM that holds the least useful."""
+    """Sends a new record where there is room, or else to the VM that holds the least useful.
+
+    If that takes time, the VM drops what is its own least useful by then.
+    """
 
     oracle = True
+    groups: Sequence[Hashable] = (None,)
 
     def on_start(self) -> None:
-        self.ranking = Ranking()
+        self._pool = Ranking()
+        self._by_vm = Ranking() if self.cluster.settings.timed else None
 
-    def least_useful(self) -> Record:
-        raise NotImplementedError
+    def rank(self, record: Record, key: float, group: Hashable = None) -> None:
+        self._pool.set(record, key, group)
+        if self._by_vm:
+            self._by_vm.set(record, key, (record.vm, group))
+
+    def least_useful(self, lowest: Iterable[Record]) -> Record:
+        """Of the lowest records of the groups."""
+        return next(iter(lowest))
 
     def place(self, event: Event) -> int:
-        emptiest = max(self.vms, key=lambda vm: vm.room)
+        emptiest = max(self.live, key=lambda vm: vm.room)
         if emptiest.room:
             return emptiest.index
-        self._victim = self.least_useful()
+        self._victim = self.least_useful(r for g in self.groups for r in self._pool.lowest(g))
         return self._victim.vm
 
     def choose_victim(self, vm: VM) -> Record:
-        return self._victim
+        if not self._by_vm:
+            return self._victim
+        return self.least_useful(r for g in self.groups for r in self._by_vm.lowest((vm.index, g)))
 
     def on_evict(self, record: Record) -> None:
-        self.ranking.remove(record)
+        self._pool.remove(record)
+        if self._by_vm:
+            self._by_vm.remove(record)
 
 
 class Belady(Pooled):
@@ -43,10 +59,11 @@ class Belady(Pooled):
 
     def on_start(self) -> None:
         super().on_start()
-        self._next_use = self._read_ahead()
+        self._needed: dict[Hashable, int] = {}
 
-    def _read_ahead(self) -> Iterator[int]:
-        """A generator, so that a run which is only checked reads nothing."""
+    @cached_property
+    def _next_use(self) -> Sequence[int]:
+        """Read at the first event, so that a run which is only checked reads nothing."""
         next_use = array("q")
         latest: dict[Hashable, int] = {}
         for index, event in enumerate(self.cluster.workload.events()):
@@ -54,17 +71,20 @@ class Belady(Pooled):
             if event.user in latest:
                 next_use[latest[event.user]] = index
             latest[event.user] = index
-        yield from next_use
+        return next_use
 
-    def least_useful(self) -> Record:
-        return self.ranking.lowest()[0]
+    def choose_vm(self, event: Event) -> int:
+        self._needed[event.user] = self._next_use[self.cluster.counts.events - 1]
+        return super().choose_vm(event)
 
     def on_event(self, record: Record, outcome: Outcome) -> None:
-        self.ranking.set(record, -next(self._next_use))
+        self.rank(record, -self._needed[record.user])
 
 
 class OnlineBound(Pooled):
     """Drops the user with the lowest true rate: it knows the model, but not the draws."""
+
+    groups = STATES
 
     def on_start(self) -> None:
         super().on_start()
@@ -72,10 +92,9 @@ class OnlineBound(Pooled):
             raise InputError("online-bound needs the true rates, which only paper and city have")
         self._rate = self.cluster.workload.true_rate
 
-    def least_useful(self) -> Record:
-        lowest = (record for state in STATES for record in self.ranking.lowest(state))
+    def least_useful(self, lowest: Iterable[Record]) -> Record:
         return min(lowest, key=lambda record: self._rate(record.event, self.cluster.env.now))
 
     def on_event(self, record: Record, outcome: Outcome) -> None:
         # Users in one state keep their order, since a surge scales all their rates alike.
-        self.ranking.set(record, self._rate(record.event, 0.0), state_of(record.event))
+        self.rank(record, self._rate(record.event, 0.0), state_of(record.event))

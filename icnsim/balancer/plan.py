@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 from pydantic_core import to_jsonable_python
 
 from icnsim.balancer.base import Balancer
-from icnsim.balancer.catalogue import BALANCERS, EVICTIONS, checked
+from icnsim.balancer.catalogue import BALANCERS, DETERMINISTIC, EVICTIONS, checked
 from icnsim.balancer.events import Workload
 from icnsim.balancer.settings import PRESETS, Settings
-from icnsim.balancer.workloads import WorkloadSource, load_workload
+from icnsim.balancer.workloads import WorkloadSource, is_generated, load_workload
 from icnsim.errors import InputError
 from icnsim.names import options_of, parse, validate
 
@@ -22,12 +22,23 @@ class Plan(NamedTuple):
     balancer: type[Balancer]
     options: dict[str, Any]
     settings: Settings
+    stochastic: bool  # Whether another seed can change the result.
+
+    def notes(self) -> list[str]:
+        settings, end_s = self.settings, self.workload.duration_s
+        starts = [*(o.from_s for o in settings.outages), *(s.at_s for s in settings.scaling)]
+        late = [
+            f"the change at {start_s:g} s has no effect, since the run ends at {end_s:g} s"
+            for start_s in starts
+            if start_s > end_s
+        ]
+        return [*self.workload.notes, settings.describe(), *late]
 
     def config(self) -> dict[str, Any]:
         return {
             "workload": self.workload.name,
             "balancer": {"name": self.name, **to_jsonable_python(self.options, fallback=str)},
-            **self.settings.model_dump(),
+            **self.settings.model_dump(mode="json"),
             "version": version("icnsim"),
         }
 
@@ -72,9 +83,10 @@ def plan(source: WorkloadSource, balancer: str | type[Balancer], given: dict[str
         raise InputError(f"{name}: eviction=own needs a balancer that chooses victims")
 
     workload = load_workload(source, settings.seed)
-    if workload.duration_s / settings.sweep_s > MOST_SWEEPS:
+    if not settings.dirty_only and workload.duration_s / settings.sweep_s > MOST_SWEEPS:
         raise InputError(
             f"{workload.name}: {workload.duration_s:,.0f} s is more than {MOST_SWEEPS:,} sweeps;"
             " check that times are in seconds, or raise sweep_s"
         )
-    return Plan(workload, name, kind, dict(options), settings)
+    fixed = {kind, EVICTIONS[settings.eviction] or kind} <= DETERMINISTIC
+    return Plan(workload, name, kind, dict(options), settings, is_generated(source) or not fixed)

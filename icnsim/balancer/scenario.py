@@ -20,6 +20,9 @@ METRICS = {
     "lost_updates": False,
     "updates_at_risk": False,
     "imbalance": False,
+    "mean_latency_ms": False,
+    "p99_latency_ms": False,
+    "failed": False,
 }
 RIVALS = ("balancer", "eviction")
 
@@ -29,7 +32,7 @@ def check(params: dict[str, Any]) -> dict[str, Any]:
     chosen = _simulation(params).plan
     kind: object = chosen.balancer
     code = [fingerprint(kind)] if is_own(kind) else []
-    return chosen.config() | {"own_code": code}
+    return chosen.config() | {"own_code": code} | ({} if chosen.stochastic else {"seed": None})
 
 
 def inputs(params: dict[str, Any]) -> list[Path]:
@@ -38,9 +41,11 @@ def inputs(params: dict[str, Any]) -> list[Path]:
 
 
 def execute(params: dict[str, Any]) -> Output:
+    """A study's rows have no column for the eviction, and it sets failures against `requests`."""
     result = _simulation(params).run()
-    notes = [*result["notes"], f"eviction is {result['eviction']}"]  # Its rows have no such column.
-    return result.summary | {"notes": notes}, {"timeline": result.timeline}
+    notes = [*result["notes"], f"eviction is {result['eviction']}"]
+    summary = result.summary | {"notes": notes, "requests": result["events"]}
+    return summary, {"timeline": result.timeline}
 
 
 def _simulation(params: dict[str, Any]) -> Simulation:

@@ -1,6 +1,8 @@
 """The cluster's sizes and rules."""
 
-from typing import Any, Literal
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, model_validator
 
 from icnsim.names import Options
 from icnsim.settings import option
@@ -11,12 +13,36 @@ PRESETS: dict[str, dict[str, Any]] = {
 }
 SHORTEST_SYNC_MS, LONGEST_SYNC_MS = 300.0, 15_000.0  # The paper's range for MB.
 SYNC_CHOICES_MS = (300.0, 1000.0, 2000.0, 4000.0, 8000.0, 15_000.0, 30_000.0)
+MOST_VMS = 256
+Vms = Annotated[int, Field(ge=1, le=MOST_VMS)]
+Milliseconds = Annotated[float, Field(ge=0, le=1e9)]
+
+
+class Outage(Options):
+    """A VM crashes, and with `until_s` comes back empty."""
+
+    vm: NonNegativeInt
+    from_s: NonNegativeFloat
+    until_s: NonNegativeFloat | None = None
+
+    @model_validator(mode="after")
+    def _takes_time(self) -> Self:
+        if self.until_s is not None and self.until_s <= self.from_s:
+            raise ValueError("until_s must be later than from_s")
+        return self
+
+
+class Scale(Options):
+    """VMs are added, or the last ones are drained, so that there are `vms`."""
+
+    vms: Vms
+    at_s: NonNegativeFloat
 
 
 class Settings(Options):
     """`rules` gives the values of the four options that follow it, unless they are given too."""
 
-    vms: int = option(3, "Number of VMs.", ge=1, le=256)
+    vms: Vms = option(3, "Number of VMs at the start.")
     cache_size: int = option(700, "Records that each VM holds.", ge=1, le=10**9)
     record_bytes: int = option(2048, "Size of a user's record.", ge=1, le=2**40)
     empty_bytes: int = option(64, "Size of the cloud's answer when it has no copy.", ge=0, le=2**40)
@@ -30,7 +56,29 @@ class Settings(Options):
     eviction: str = option(
         ..., "random-queue, lru, lfu, least-active, least-active-user, or the balancer's own."
     )
+    link_ms: Milliseconds = option(0.0, "One way between the load balancer and a VM.")
+    service_ms: Milliseconds = option(0.0, "A VM's time for an event. It serves one at a time.")
+    cloud_ms: Milliseconds = option(0.0, "The round trip of a fetch from the cloud.")
+    move_ms: Milliseconds | None = option(None, "A record's move between VMs (default: 2 links).")
+    outages: tuple[Outage, ...] = option((), "vm=N,from_s=T[,until_s=T]: a crash.")
+    scaling: tuple[Scale, ...] = option((), "vms=N,at_s=T: add or drain VMs.")
     seed: int = option(0, "Fixes the result.", ge=0)
+
+    @model_validator(mode="after")
+    def _schedule_is_possible(self) -> Self:
+        if len({step.at_s for step in self.scaling}) < len(self.scaling):
+            raise ValueError("scaling: two steps are at the same time")
+        for outage in self.outages:
+            vms = max([self.vms, *(s.vms for s in self.scaling if s.at_s <= outage.from_s)])
+            if outage.vm >= vms:
+                raise ValueError(
+                    f"outages: no VM {outage.vm} exists at {outage.from_s:g} s, only 0 to {vms - 1}"
+                )
+        return self
+
+    @property
+    def timed(self) -> bool:
+        return any((self.link_ms, self.service_ms, self.cloud_ms, self.move_ms))
 
     def describe(self) -> str:
         rules = [

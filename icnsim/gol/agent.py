@@ -81,6 +81,7 @@ class Agent:
         rule = {"sarsa": Values.sarsa, "regression": Values.regress, "labelled": Values.settle}
         self._learn: Any = native(rule[settings.credit], Values)
         self._evaluate = native(Values.evaluate, Values)
+        self._value = native(Values.value, Values)
         self._remember = native(Values.remember, Values)
 
     @property
@@ -148,6 +149,15 @@ class Agent:
             elif decision.state is not None:
                 self._values.states[0] = decision.state
                 self._learn(self._values, decision.actions[index], reward)
+
+    def value(self, decision: Decision) -> float:
+        """The reward that is expected of this decision now: Q, summed over its outputs."""
+        if decision.agent is not self:
+            raise InputError("gol: that decision is another agent's")
+        if decision.state is None:
+            return 0.0
+        self._values.states[0] = decision.state
+        return sum([self._value(self._values, 0, action) for action in decision.actions])
 
     def _perceive(self) -> list[int] | None:
         observed, self._observed = self._observed, {}

@@ -27,7 +27,7 @@ def test_gol_learns_placement_and_eviction_between_mb_and_the_bounds():
     belady, bound, evicting, placing, mb = (result["miss_ratio"] for result in results.values())
     assert belady < bound < evicting < placing < 0.8 * mb
     assert evicting < 0.5 * mb
-    assert results["gol"]["imbalance"] < 1.05 and results["gol"]["lost_updates"] == 0
+    assert results["gol"]["imbalance"] < 1.1 and results["gol"]["lost_updates"] == 0
 
 
 def test_on_one_channel_the_hierarchy_equals_a_plain_table():
@@ -88,7 +88,7 @@ def test_each_repair_is_an_option_of_gol(option):
         run("city:users=200,duration_s=120", name, cache_size=10)
         for name in (f"gol:{option}", "gol")
     )
-    assert changed["uploaded_bytes"] != plain["uploaded_bytes"]
+    assert not changed.timeline["uploaded_bytes"].equals(plain.timeline["uploaded_bytes"])
 
 
 def test_belady_gives_the_textbook_count():

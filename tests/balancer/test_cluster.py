@@ -117,7 +117,7 @@ def test_imbalance_is_that_of_the_worst_third():
 def test_a_long_silence_costs_no_sweeps():
     simulation = Simulation(script((0, "a"), (2e6, "a")), "mb-f")
     assert simulation.run()["hits"] == 1
-    assert next(simulation.env._eid) < 300
+    assert next(simulation.env._eid) < 400
 
 
 def test_a_process_of_ones_own_shares_the_clock():

@@ -5,7 +5,7 @@ import pytest
 from typer.testing import CliRunner
 
 import icnsim
-from icnsim.balancer import Balancer, compare, run, scenario
+from icnsim.balancer import Balancer, compare, plots, register, run, scenario
 from icnsim.cli import app
 from icnsim.plugins import load_plugins
 
@@ -21,7 +21,7 @@ def balance(*arguments):
 
 def test_the_default_table_shows_gol_beside_its_rivals():
     names = [line.split()[0] for line in balance(EVENTS).splitlines()[3:8]]
-    assert names == ["mb", "mb:eviction=lru", "mb:eviction=least-active", "table", "gol"]
+    assert names == ["mb", "mb:eviction=lru", "mb:eviction=least-active-user", "table", "gol"]
 
 
 def test_each_row_shows_its_eviction():
@@ -111,3 +111,58 @@ def test_a_note_names_the_balancers_for_which_it_holds():
     table = balance(EVENTS, "--balancer=mb", "--balancer=mb-f", "--balancer=mb:vms=5")
     assert "Note: with mb or mb-f: 3 VMs" in table and "Note: with mb:vms=5: 5 VMs" in table
     assert "Note: 3 VMs" in balance(EVENTS, "--balancer=mb")
+
+
+def test_a_notebooks_cell_can_register_its_balancer_again():
+    for vm in (0, 1):
+
+        @register("again")
+        class Again(Balancer):
+            index = vm
+
+            def place(self, event):
+                return self.index
+
+    assert run(EVENTS, "again")["events_by_vm"] == [0, 15, 0]
+    with pytest.raises(icnsim.InputError, match="is taken"):
+        register("mb")(Again)
+
+
+def test_seeds_give_means_and_intervals():
+    workload, flags = "paper:events=400,users=90", ["--balancer=mb", "--seed=3", "--seeds=2"]
+    printed = json.loads(balance(workload, *flags, "--json"))["results"]["mb"]
+    first, second = (run(workload, "mb", seed=seed)["misses"] for seed in (3, 4))
+    assert [each["misses"] for each in printed["runs"]] == [first, second]
+    assert printed["misses"] == (first + second) / 2
+    assert printed["ci95"]["misses"] == pytest.approx(12.706 * abs(first - second) / 2, rel=1e-4)
+    assert " ±" in balance(workload, *flags).splitlines()[3]
+    with pytest.raises(icnsim.InputError, match="seeds must be"):
+        compare(workload, seeds=0)
+
+
+def test_a_replay_that_no_seed_changes_runs_once(tmp_path):
+    names = ["least-loaded", "mb-f", "two-choices"]
+    assert [len(r["runs"]) for r in compare(EVENTS, names, seeds=2).values()] == [1, 2, 2]
+    grid = {"workload": [EVENTS], "balancer": names}
+    study = {"scenario": "balancer", "seeds": 2, "grid": grid}
+    assert len(icnsim.sweep(study, tmp_path / "out", workers=1).by_run) == 5
+
+
+def test_times_a_crash_and_scaling_reach_the_table_and_the_plots(tmp_path):
+    flags = ["--cloud-ms=40", "--outage=vm=0,from_s=0.01,until_s=5", "--scale=vms=4,at_s=6"]
+    table = balance(EVENTS, "--balancer=mb", "--seeds=2", f"--plots={tmp_path}", *flags)
+    assert "p99" in table and table.splitlines()[8].split()[-1] == "1"
+    assert [path.read_bytes()[1:4] for path in tmp_path.glob("*.png")] == [b"PNG"] * 2
+
+
+def test_a_plot_names_what_its_axes_hide():
+    result = run(EVENTS, "mb", outages=[{"vm": 0, "from_s": 0.01}])
+    for draw in (plots.latency, plots.uploads):
+        assert draw({"_mine": result}).legends[0].texts[0].get_text() == "_mine (1 lost)"
+
+
+def test_a_study_marks_a_setting_that_fails_events(tmp_path):
+    fixed = {"workload": "paper:events=600", "balancer": "mb", "outages": [{"vm": 0, "from_s": 3}]}
+    study = {"scenario": "balancer", "fixed": fixed, "grid": {"vms": [2, 1]}}
+    rows = icnsim.sweep(study, tmp_path / "out", workers=1).rows
+    assert [list(row.marks) for row in rows] == [[], ["fails more"]]

@@ -80,3 +80,14 @@ def test_a_frame_with_one_instant_runs():
 def test_a_bad_file_names_its_line(tmp_path, text, message):
     with pytest.raises(InputError, match=message):
         read(tmp_path, text)
+
+
+def test_a_coarse_clock_makes_no_bursts_and_loses_no_event():
+    frame = pl.DataFrame(
+        {"time": [n // 50 for n in range(500)], "user": [n % 7 for n in range(500)]}
+    )
+    result = run(frame, "mb-f", vms=1, service_ms=10)
+    assert (result["events"], result["mean_latency_ms"]) == (
+        500,
+        pytest.approx(15, rel=0.1),
+    )  # M/D/1

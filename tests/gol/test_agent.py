@@ -142,3 +142,12 @@ def test_minus_one_is_a_value():
 def test_misuse_gets_a_clear_error(call, message):
     with pytest.raises(InputError, match=message):
         call()
+
+
+def test_the_value_of_a_decision_follows_later_feedback():
+    learner = Agent({"x": 1, "y": 1}, {"a": [0]}, credit="labelled")
+    learner.observe(x=1, y=1)
+    first = learner.act()
+    learner.observe(x=1, y=2)
+    learner.feedback(4, second := learner.act())
+    assert (learner.value(first), learner.value(second)) == (2, 4)
