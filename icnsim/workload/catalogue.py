@@ -32,9 +32,9 @@ class Catalogue:
         first = unknown = np.flatnonzero(numbers == FREE)
         if len(unknown):  # Only these can be missing, or written in another way.
             ids = rows.at(unknown, self.key).ids(self.key)
-            numbers[unknown], new = self._numbering.number(
-                keys.take(unknown, axis=0) if ids.equals(texts.gather(unknown)) else keys_of(ids)
-            )
+            same = ids.equals(texts.gather(unknown))
+            keys = keys.take(unknown, axis=0) if same else keys_of(ids)
+            numbers[unknown], new = self._numbering.number(keys, all_new=same)
             if self._numbering.count > MOST_IDS:
                 raise InputError(f"{rows.source}: more than the limit of {MOST_IDS:,} distinct ids")
             first = unknown[new]

@@ -20,9 +20,10 @@ class Numbering:
         self._keys = np.zeros((0, 2), np.uint64)
         self._slots = np.full(1, FREE, np.int32)
 
-    def number(self, keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def number(self, keys: np.ndarray, all_new: bool = False) -> tuple[np.ndarray, np.ndarray]:
         """Each id's number, and the positions of the ids that got a new one."""
-        numbers, added = self.find(keys), [np.empty(0, np.int64)]
+        numbers = np.full(len(keys), FREE, np.int32) if all_new else self.find(keys)
+        added = [np.empty(0, np.int64)]
         unknown = np.flatnonzero(numbers == FREE)
         while len(unknown):  # Once, unless two ids share half of their hash.
             is_first = pl.Series(keys[unknown, 0]).is_first_distinct().to_numpy()

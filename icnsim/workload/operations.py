@@ -20,12 +20,10 @@ WRITES = (
 REQUEST_LINE = r"^[A-Z]+ .+ HTTP/[0-9.]+$"
 
 
-def request_parts(lines: pl.Series) -> tuple[pl.Series, pl.Series]:
+def _request_parts(lines: pl.Series) -> tuple[pl.Series, pl.Series]:
     """The methods and URLs of lines such as `GET /a HTTP/1.1`."""
     method, rest = lines.str.splitn(" ", 2).struct.unnest()
-    url = rest.str.strip_suffix(" HTTP/1.1")
-    if url.str.contains(" ", literal=True).any():
-        url = url.str.replace(r" HTTP/[0-9.]+$", "").str.strip_chars(" ")
+    url = rest.str.replace(r" HTTP/[0-9.]+$", "").str.strip_chars(" ")
     return method.set(url.is_null(), "-").alias("method"), url.alias(lines.name)
 
 
@@ -47,7 +45,7 @@ class Reads:
             self.in_lines = 2 * content.str.contains(REQUEST_LINE).sum() > len(content)
             self._consider(rows)
         if self.in_lines:
-            methods, urls = request_parts(rows.text(self.roles["content"]))
+            methods, urls = _request_parts(rows.text(self.roles["content"]))
             rows = replace(rows, frame=rows.frame.with_columns(urls))
             if "operation" not in self.roles:
                 return self._without_others(rows, methods)

@@ -17,14 +17,18 @@ from icnsim.textfiles.layout import MOST_COLUMNS, column_names
 from icnsim.textfiles.rows import BadLines, Rows
 from icnsim.workload.columns import TableOptions
 from icnsim.workload.formats.base import Table
-from icnsim.workload.operations import request_parts
 
 # No pattern of the first choice has two ways to match, which lets Polars run it in one pass.
 QUOTED = r'(?:[^"\\]|\\.)*'
 HOST = r'(?P<host>[^ ,"\t:]+):[0-9]+ '
 COMMON = (
-    r'(?P<client>[^ ,"\t]+),? [^\[]*\[(?P<time>[^\]]+)\] "(?P<url>%s)"'
+    r'(?P<client>[^ ,"\t]+),? [^\[]*\[(?P<time>[^\]]+)\] "(?:%s)"'
     r" (?P<status>[0-9]{3}|-) (?P<bytes>[0-9]+|-)(?:%s[ \t]|$)"
+)
+# The usual request line, then any other, then one from a server that does not escape quotes.
+REQUESTS = (
+    r'(?P<method>[A-Z]+) (?P<url>[^ "]+) HTTP/[0-9.]+',
+    *(rf"(?P<method>[A-Z]+) +(?P<url>{x}?) *(?: HTTP/[0-9.]+)?|{x}?" for x in (QUOTED, ".*")),
 )
 COMBINED = rf'(?: "(?P<referer>{QUOTED})" "(?P<agent>{QUOTED})")|'
 SQUID = (
@@ -68,10 +72,9 @@ def _matching(*patterns: str) -> Parser:
     def parse(lines: pl.Series, unwanted: Collection[str]) -> tuple[pl.DataFrame, pl.Series]:
         frame = lines.str.extract_groups(patterns[0]).struct.unnest()
         for pattern in patterns[1:]:
-            if frame.to_series().has_nulls():
-                rest = lines.set(frame.to_series().is_not_null(), None)
-                more = rest.str.extract_groups(pattern).struct.unnest()
-                frame = frame.select(pl.coalesce(column.name, column) for column in more)
+            if len(rest := frame.to_series().is_null().arg_true()):
+                more = lines.gather(rest).str.extract_groups(pattern).struct.unnest()
+                frame = pl.DataFrame([frame[new.name].scatter(rest, new) for new in more])
         return frame, frame.to_series().is_not_null()
 
     return parse
@@ -85,13 +88,11 @@ def read_access_log(file: File, options: TableOptions) -> Table:
 
     def parse(lines: pl.Series, unwanted: Collection[str]) -> tuple[pl.DataFrame, pl.Series]:
         tail = COMBINED * any(name not in unwanted for name in extra)
-        # Old servers did not escape the quotes in a request.
-        patterns = ("^" + host + COMMON % (request, tail) for request in (QUOTED, ".*?"))
+        patterns = ("^" + host + COMMON % (request, tail) for request in REQUESTS)
         frame, sound = _matching(*patterns)(lines, unwanted)
-        method, url = request_parts(frame["url"])
-        return frame.with_columns(method, url=frame["host"] + url if host else url), sound
+        return frame.with_columns(url=frame["host"] + frame["url"]) if host else frame, sound
 
-    columns = ["host"] * bool(host) + ["client", "time", "url", "status", "bytes", *extra, "method"]
+    columns = ["host"] * bool(host) + ["client", "time", "method", "url", "status", "bytes", *extra]
     ending = f' "{QUOTED}" "{QUOTED}"' * bool(extra)
     return _log(file, options, "an access log", columns, parse, ending)
 
@@ -199,8 +200,11 @@ def _log(
     def batches() -> Iterator[Rows]:
         done = 0
         for block in file.pieces(BLOCK, "backslashreplace"):
-            text = block.replace("\0", "").encode()  # Rotating a log can leave a run of NULs.
-            lines = pl.read_lines(text or b"\n").to_series().str.strip_chars_end(" ")
+            if "\0" in block:  # Rotating a log can leave a run of them.
+                block = block.replace("\0", "")
+            lines = pl.read_lines(block.encode() or b"\n").to_series()
+            if lines.str.ends_with(" ").any():
+                lines = lines.str.strip_chars_end(" ")
             frame, sound = parse(lines, table.unwanted)
             numbers, done = np.arange(done + 1, done + 1 + len(lines)), done + len(lines)
             empty = (lines == "") | lines.str.starts_with("#")
