@@ -1,15 +1,12 @@
 """Latency in the city through a crash and a scale-out."""
 
-from benchmarks.balancer.tables import arguments
+from benchmarks.balancer.tables import TIMES, arguments
 from benchmarks.common import print_header, print_row
 from icnsim import balancer
 from icnsim.balancer import plots
 
 BALANCERS = ("round-robin", "consistent-hashing", "least-loaded", "gol")
-OPTIONS = {
-    "link_ms": 1,
-    "service_ms": 3,
-    "cloud_ms": 40,
+OPTIONS = TIMES | {
     "outages": [{"vm": 1, "from_s": 300, "until_s": 400}],
     "scaling": [{"vms": 4, "at_s": 700}],
 }

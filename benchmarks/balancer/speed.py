@@ -9,6 +9,7 @@ import subprocess
 import sys
 import time
 
+from benchmarks.balancer.tables import TIMES
 from benchmarks.common import in_new_process, peak_mb, print_header, print_row
 from icnsim import balancer
 from icnsim.balancer.catalogue import BALANCERS
@@ -18,10 +19,7 @@ RUNS = [
     *(("city", b) for b in ("mb", "gol", "gol-paper")),
 ]
 WORKLOADS = ("paper:events=2e4", "city:users=3000,duration_s=400")
-FEATURES = {
-    "link_ms": 1,
-    "service_ms": 2,
-    "cloud_ms": 40,
+FEATURES = TIMES | {
     "outages": [{"vm": 1, "from_s": 60, "until_s": 90}],
     "scaling": [{"vms": 4, "at_s": 120}],
 }

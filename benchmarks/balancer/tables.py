@@ -7,6 +7,8 @@ import numpy as np
 
 from icnsim import balancer
 
+TIMES = {"link_ms": 1, "service_ms": 3, "cloud_ms": 40}
+
 
 def arguments(description):
     parser = argparse.ArgumentParser(description=description)
