@@ -3,6 +3,7 @@
 import argparse
 
 from benchmarks.balancer.speed import print_balancer
+from benchmarks.clients import print_clients
 from benchmarks.control.speed import print_control
 from benchmarks.interfaces import print_commands, print_gymnasium
 from benchmarks.readers import print_readers
@@ -14,6 +15,7 @@ TABLES = {
     "schemes": print_schemes,
     "shapes": print_shapes,
     "scale": print_scale,
+    "clients": print_clients,
     "commands": print_commands,
     "gymnasium": print_gymnasium,
     "sweeps": print_sweeps,

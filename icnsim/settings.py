@@ -4,7 +4,7 @@ from collections.abc import Callable, Hashable
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 import numpy as np
-from pydantic import Field, NonNegativeFloat, model_validator
+from pydantic import Field, NonNegativeFloat, ValidationError, field_validator, model_validator
 
 from icnsim.errors import InputError
 from icnsim.names import Options
@@ -109,6 +109,14 @@ class Settings(Options):
 
     engine: Literal["burst", "processes"] | type = option("burst", "burst or processes.")
     trace: bool = option(False, "Record every packet. For small runs.")
+
+    @field_validator("window", mode="wrap")
+    @classmethod
+    def _names_both_windows(cls, value: Any, check: Callable[[Any], Any]) -> Any:
+        try:
+            return check(value)
+        except ValidationError:
+            raise ValueError("give a number of chunks, 1 or more, or aimd") from None
 
     @model_validator(mode="after")
     def _one_cache_option(self) -> Self:

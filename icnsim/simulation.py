@@ -35,6 +35,7 @@ from icnsim.length import chosen_length, next_length
 from icnsim.names import validate
 from icnsim.policies.schemes import assign, main_scheme
 from icnsim.settings import Outage, Settings
+from icnsim.textfiles.layout import column_key
 from icnsim.topology import TopologySource, load_topology
 from icnsim.topology.prepare import prepare
 from icnsim.workload import WorkloadSource, load_workload
@@ -122,6 +123,11 @@ class Simulation:
         self.network.net.open_ended = isinstance(stop, float)
         self._driver.collect()
         self.env.run(stop)
+        while not (isinstance(stop, float) or getattr(until, "triggered", False)):
+            if not self._callers.linger():
+                break
+            self._driver.note_the_end()
+            self.env.run(self._stop(until))
         self._cpu_s += self._busy_s() - cpu_s
         self._wall_s += time.perf_counter() - wall_s
         if watcher and watcher.is_alive:
@@ -246,6 +252,10 @@ class Simulation:
             notes.append(f"the first half of the {self.workload.requests:,} {rows} is warm-up")
         if self.settings.sequential and (self.settings.ttl_s or self.settings.outages):
             notes.append("sequential requests run late, but the TTL and outages keep their times")
+        if self.done.triggered and 0 < self.requests_made <= self.network.net.warmup:
+            notes.append(f"all {self.requests_made:,} requests were made within the warm-up")
+        if self.done.triggered and (names := dict.fromkeys(self._callers.bystanders)):
+            notes.append(f"not waited for, since it asked for nothing: {', '.join(names)}")
         return notes
 
     def _config(self) -> dict[str, Any]:
@@ -287,6 +297,8 @@ def _extras(network: Network) -> list[Any]:
         extras.append(Viewers(network, workload.player))
     if settings.per_request and (workload.player or not workload.requests):
         raise InputError("per_request needs a workload whose rows are requests")
+    if workload.player and column_key(settings.group_by or "class") not in ("class", "video"):
+        raise InputError("group_by: a viewing session has only a `class` and a `video`")
     if settings.group_by and not workload.requests:
         raise InputError("group_by needs a workload")
     if settings.group_by or settings.per_request:
@@ -303,8 +315,12 @@ def settle(simulation: Simulation, progress: Progress = None) -> tuple[Simulatio
     return simulation, result
 
 
-def run(topology: TopologySource, workload: WorkloadSource, **options: Any) -> Result:
-    """Simulate to the end. The options are those of `icnsim run`, with underscores."""
+def require_requests(workload: WorkloadSource, options: dict[str, Any]) -> None:
     if workload is None and not options.get("processes"):
         raise InputError("give a workload, or processes that make requests")
+
+
+def run(topology: TopologySource, workload: WorkloadSource, **options: Any) -> Result:
+    """Simulate to the end. The options are those of `icnsim run`, with underscores."""
+    require_requests(workload, options)
     return settle(Simulation(topology, workload, **options))[1]

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from icnsim.engine.network import Network
 
 IDLE_WAKES = 100  # After which a process that has made no request is taken for a bystander.
+IDLE_WAKES_AT_FIRST = 1_000_000  # While nobody has made one.
 
 
 class Reply(NamedTuple):
@@ -31,7 +32,8 @@ class Callers(Tables):
     """A run waits for the processes that it was given, those that they start, and any that asks.
 
     It waits while they sleep, not while they wait for something else. And a process that sleeps in
-    an endless loop and asks for nothing, as a trainer does, must not hold it up for ever.
+    an endless loop and asks for nothing, as a trainer does, must not hold it up for ever, nor keep
+    the routers' policies sending. So the network closes, and `linger` gives it a last chance.
     """
 
     reply_address = number(int)
@@ -44,6 +46,7 @@ class Callers(Tables):
         self.sleeps: dict[simpy.Process, tuple[int, Any]] = {}  # Since the request `idle_from`.
         self.idle_from, self.counted = 0, False
         self.adopts_all = False
+        self.stays_open = False  # A process that has not asked is known to lead to requests.
         self._reply: Callable[..., None] = self.reply
         self.reply_address = id(self._reply)
         self.env.on_process = self.on_process
@@ -90,7 +93,9 @@ class Callers(Tables):
         self.waiting.pop(packet).succeed(reply)
 
     def on_process(self, process: simpy.Process) -> None:
-        if self.adopts_all or self.env.active_process in self.has_asked:
+        is_child = self.env.active_process in self.has_asked
+        self.stays_open |= is_child
+        if self.adopts_all or is_child:
             self.adopt(process)
 
     def adopt(self, process: simpy.Process, has_asked: bool = False) -> None:
@@ -105,10 +110,31 @@ class Callers(Tables):
         """Tell the routers whether more requests may come."""
         if not (self.has_asked or self.counted):
             return
-        expects = bool(self.waiting) or any(map(self.may_ask, self.has_asked))
+        expects = bool(self.waiting) or any(map(self.keeps_open, self.has_asked))
         if expects != self.counted:
             self.network.net.clients += expects - self.counted
             self.counted = expects
+
+    def keeps_open(self, process: simpy.Process) -> bool:
+        net = self.network.net
+        is_expected = self.has_asked[process] or self.stays_open or not (net.issued or net.requests)
+        return is_expected and self.may_ask(process)
+
+    def linger(self) -> bool:
+        """After the end, let sleeping processes wake. Returns whether one has made a request."""
+        issued = self.network.net.issued
+        while issued == self.network.net.issued:
+            if not any(map(self.may_ask, self.has_asked)):
+                return False
+            self.env.step()
+        self.stays_open = True
+        return True
+
+    @property
+    def bystanders(self) -> list[str]:
+        """The names of the processes that the run has stopped waiting for."""
+        sleepers = (one for one in self.has_asked if one.is_alive and _is_due(one.target))
+        return [process.name for process in sleepers if not self.may_ask(process)]
 
     def may_ask(self, process: simpy.Process) -> bool:
         if not (process.is_alive and _is_due(process.target)):
@@ -120,7 +146,7 @@ class Callers(Tables):
             self.idle_from, self.sleeps = net.issued, {}
         sleeps, target = self.sleeps.get(process, (0, None))
         self.sleeps[process] = sleeps + (target is not process.target), process.target
-        return self.sleeps[process][0] <= IDLE_WAKES
+        return self.sleeps[process][0] <= (IDLE_WAKES if net.issued else IDLE_WAKES_AT_FIRST)
 
 
 def _is_due(event: Any) -> bool:

@@ -22,7 +22,8 @@ VIEWER = record(
     segment="i8",  # The next, counted over all videos.
     last="i8",
     opened="f8",
-    buffered="f8",  # Seconds of video, before it plays.
+    buffered="f8",  # Seconds of video, before it plays, and their bits.
+    bits="f8",
     dry_at="f8",  # When the buffer will run out, once it plays.
     bit_s="f8",
     playing="?",
@@ -71,7 +72,8 @@ class Viewers(Tables):
         own = self.viewers[viewer]
         own.last = np.searchsorted(self.first_rows[:, 0], net.request_contents[row])
         own.node, own.segment = net.request_nodes[row], own.last - own.last % self.segments
-        own.rung, own.opened, own.buffered, own.bit_s, own.playing = 0, net.now, 0.0, -1.0, False
+        own.rung, own.opened, own.bit_s, own.playing = 0, net.now, -1.0, False
+        own.buffered = own.bits = 0.0
         own.counts = net.replayed > net.warmup_rows
         self.sessions += own.counts
         net.clients += 1
@@ -106,16 +108,18 @@ class Viewers(Tables):
         set_alarm(net, viewer, WAKE, room_at if own.playing else net.now)
 
     def play(self, net: State, own: Record) -> None:
-        self.played_s += self.segment_s * own.counts
-        self.played_bits += self.segment_s * self.ladder[own.rung] * own.counts
-        if own.playing:
-            own.dry_at = max(own.dry_at, net.now) + self.segment_s
-            return
         own.buffered += self.segment_s
-        if own.buffered >= self.startup_s or own.segment == own.last:
-            own.playing, own.dry_at = True, net.now + own.buffered
+        own.bits += self.segment_s * self.ladder[own.rung]
+        if not own.playing:
+            if own.buffered < self.startup_s and own.segment != own.last:
+                return
+            own.playing, own.dry_at = True, net.now
             self.started += own.counts
             self.startup_total_s += (net.now - own.opened) * own.counts
+        self.played_s += own.buffered * own.counts
+        self.played_bits += own.bits * own.counts
+        own.dry_at = max(own.dry_at, net.now) + own.buffered
+        own.buffered = own.bits = 0.0
 
     def adapt(self, own: Record, bit_s: float) -> None:
         own.bit_s = bit_s if own.bit_s < 0 else own.bit_s + SMOOTHING * (bit_s - own.bit_s)

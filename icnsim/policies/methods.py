@@ -40,6 +40,24 @@ def check_spelling(kind: type, hooks: Collection[str], strict: bool = False) -> 
             log.warning(f"In icnsim, {unused} (hooks: {', '.join(hooks)})")
 
 
+def check_signatures(kind: type, hooks: Collection[str], model: type) -> None:
+    """Refuse a hook that cannot be called as `model` has it, or whose body a call would not run."""
+    for name in sorted(hooks):
+        method, wanted = (
+            getattr(kind, name),
+            list(inspect.signature(getattr(model, name)).parameters),
+        )
+        if inspect.isgeneratorfunction(method) or inspect.iscoroutinefunction(method):
+            raise InputError(f"{kind.__name__}.{name} cannot yield or await: use router.after")
+        if inspect.isfunction(inspect.getattr_static(kind, name)):
+            try:
+                inspect.signature(method, follow_wrapped=False).bind(*wanted)
+            except TypeError:
+                raise InputError(
+                    f"{kind.__name__}.{name} must take ({', '.join(wanted)})"
+                ) from None
+
+
 def _names(code: CodeType) -> Iterator[str]:
     yield from code.co_names
     for constant in code.co_consts:

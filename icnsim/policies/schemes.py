@@ -13,7 +13,8 @@ from icnsim.engine.state import HOOK_NAMES, TRIGGERS
 from icnsim.errors import InputError
 from icnsim.names import Options, options_of, parse, validate
 from icnsim.policies.catalogue import PARTS, SCHEMES, parts_of, policy_class
-from icnsim.policies.methods import check_spelling, own_methods
+from icnsim.policies.methods import check_signatures, check_spelling, own_methods
+from icnsim.policies.python.bases import Strategy
 from icnsim.policies.python.bridge import METHODS, Bridge
 from icnsim.settings import Settings
 
@@ -49,6 +50,7 @@ class Choice(NamedTuple):
         methods = own_methods(kind).keys() & set(METHODS)
         self._require(DECISIONS[part][0] if part in DECISIONS else None, methods)
         check_spelling(kind, METHODS, strict=part == "scheme")
+        check_signatures(kind, methods, Strategy)
         methods -= {name for other in self.overruled for name in DECISIONS[other]}
         return Bridge(kind, self.options, part, sorted(methods))
 
@@ -67,7 +69,9 @@ def resolve(scheme: str | type, overrides: Mapping[str, str | type | None]) -> d
     named = {part: overrides.get(part) or given.get(part) for part in PARTS}
     given = {key: value for key, value in given.items() if key not in PARTS}
     if isinstance(found, type):
-        base, defaults, base_options = _find_scheme(found.base)  # type: ignore[attr-defined]
+        if not isinstance(base := getattr(found, "base", None), str | type):
+            raise InputError(f"{found.__name__}.base must be a scheme's name, not {base!r}")
+        base, defaults, base_options = _find_scheme(base)
         if isinstance(defaults, type):
             raise InputError(f"{name}: its base {base} is a Strategy, so subclass that")
         specs = {part: base_options.pop(part, spec) for part, spec in defaults._asdict().items()}

@@ -6,14 +6,14 @@ from dataclasses import replace
 from numbers import Integral
 from typing import Any
 
-from icnsim.analysis.metrics import MetricNames, chosen_metrics, numbers
+from icnsim.analysis.metrics import MetricNames, numbers
 from icnsim.analysis.results import Results
 from icnsim.errors import InputError
 from icnsim.policies.catalogue import PARTS
-from icnsim.simulation import Progress
+from icnsim.simulation import Progress, require_requests
 from icnsim.study import network
 from icnsim.study.contest import Contest
-from icnsim.study.definition import MOST_RUNS, label, options_for
+from icnsim.study.definition import MOST_RUNS, columns_for, label, options_for
 from icnsim.study.folder import Entry, Folder, Index
 from icnsim.study.jobs import Job, as_json, hashes
 from icnsim.study.measuring import summary_of
@@ -52,11 +52,12 @@ def compare(
     rivals = _rivals(schemes, options)
     if not (isinstance(seeds, Integral) and 1 <= seeds <= MOST_RUNS // len(rivals)):
         raise InputError(f"seeds must be from 1 to {MOST_RUNS // len(rivals):,}, not {seeds!r}")
+    for own in rivals.values():
+        require_requests(workload, own)
     folder = None if out is None else Folder(out, overwrite)
     contest = Contest(topology, workload, rivals, seeds)
-    blank = (summary_of(one.result()) for one in contest.ready.values() if metrics is not None)
-    known = dict.fromkeys(name for summary in blank for name in numbers(summary))
-    columns = chosen_metrics(metrics, network.METRICS, known)
+    figures = [numbers(summary_of(one.result())) for one in contest.ready.values()]
+    columns = columns_for(network, metrics, figures)
     inputs: dict[str, str] = {}
     if folder:
         for simulation in contest.ready.values():
@@ -73,6 +74,8 @@ def compare(
     if seeds > 1 and len(contest.repeated) < len(rivals):
         remarks.append("a replay that no seed changes runs once, and has no interval")
     requests = workload if isinstance(workload, str) else contest.loaded.name
+    if workload is None:
+        requests = label(contest.shared.processes)
     name = f"{contest.graph.name or 'network'}, {requests}"
     results = Results(name, columns, ["scheme"], ["scheme"], runs, remarks=remarks)
     if folder:
@@ -100,7 +103,7 @@ def _rivals(schemes: Any, options: dict[str, Any]) -> dict[str, dict[str, Any]]:
         raise InputError("give at least one scheme")
     rivals = {str(name): options_for("scheme", scheme) for name, scheme in schemes.items()}
     for name, own in rivals.items():
-        if shared := own.keys() & {"seed", "features", "format", "requests"}:
+        if shared := own.keys() & {"seed", "features", "format", "requests", "group_by"}:
             raise InputError(f"{name}: all schemes share one {min(shared)}")
     return {name: options | own for name, own in rivals.items()}
 

@@ -5,7 +5,7 @@ import math
 import os
 import tomllib
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from importlib import import_module
 from pathlib import Path
 from types import ModuleType
@@ -15,9 +15,10 @@ import networkx as nx
 from pydantic import BeforeValidator, Field, model_validator
 from pydantic_core import to_json
 
-from icnsim.analysis.metrics import chosen_metrics
+from icnsim.analysis.metrics import MetricNames, chosen_metrics
 from icnsim.errors import InputError
 from icnsim.names import Options, Registry, parse, validate
+from icnsim.workload.stream import Workload
 
 StudySource: TypeAlias = str | os.PathLike[str] | Mapping[str, Any]
 Names = Annotated[list[str], BeforeValidator(lambda v: [v] if isinstance(v, str) else v)]
@@ -89,9 +90,7 @@ class Study(Options):
         seeds = self.seeds + (self.best.seeds if self.best else 0)
         if (runs := seeds * math.prod(map(len, self.grid.values()))) > MOST_RUNS:
             raise ValueError(f"{runs:,} runs are more than the limit of {MOST_RUNS:,}")
-        metrics = self.module.METRICS | chosen_metrics(self.metrics, self.module.METRICS)
-        if self.best and self.best.metric not in (None, *metrics):
-            raise ValueError(f"best.metric: choose from {', '.join(metrics)}")
+        chosen_metrics(self.metrics, self.module.METRICS)
         return self
 
     @property
@@ -138,6 +137,16 @@ class Study(Options):
         return params
 
 
+def columns_for(
+    scenario: ModuleType, given: MetricNames | None, figures: Sequence[Collection[str]]
+) -> dict[str, bool]:
+    """A table's metrics. `figures` has the names of each run's numbers, if they are known."""
+    known = dict.fromkeys(name for own in figures for name in own)
+    if given is None and hasattr(scenario, "usual_metrics"):
+        return scenario.usual_metrics(set(known).intersection(*figures))
+    return chosen_metrics(given, scenario.METRICS, known or None)
+
+
 def options_for(key: str, value: Any) -> dict[str, Any]:
     """What a value sets. As a scheme, a class sets its part, and a mapping sets its options."""
     value = value.value if isinstance(value, Labelled) else value
@@ -150,8 +159,10 @@ def label(value: Any) -> Any:
     """A swept value as tables show it: a number, a truth value or text."""
     if isinstance(value, Labelled):
         return value.name
-    if isinstance(value, nx.Graph):
+    if isinstance(value, nx.Graph | Workload):
         return str(value.name or "graph")
+    if _are_functions(value):
+        return ", ".join(map(label, value))
     if callable(value):
         return getattr(value, "__name__", type(value).__name__).strip("<>")
     if isinstance(value, str | int | float | None):
@@ -169,7 +180,7 @@ def _labelled(values: Any) -> Any:
         uses = Counter(map(label, {id(value): value for value in values}.values()))
         return [
             Labelled(f"{label(value)} {number}", value)
-            if uses[label(value)] > 1 and (callable(value) or isinstance(value, nx.Graph))
+            if uses[label(value)] > 1 and _is_object(value) and not isinstance(value, Mapping)
             else value
             for number, value in enumerate(values, 1)
         ]
@@ -177,7 +188,12 @@ def _labelled(values: Any) -> Any:
 
 
 def _is_object(value: Any) -> bool:
-    return callable(value) or isinstance(value, Mapping | nx.Graph)
+    kinds = Mapping | nx.Graph | Workload
+    return callable(value) or isinstance(value, kinds) or _are_functions(value)
+
+
+def _are_functions(value: Any) -> bool:
+    return isinstance(value, list | tuple) and any(map(callable, value))
 
 
 def _dotted(table: Mapping[str, Any], swept: Mapping[str, Any]) -> dict[str, Any]:

@@ -12,6 +12,7 @@ from icnsim.simulation import Progress, Simulation
 from icnsim.study.jobs import Output
 from icnsim.workload.stream import Workload
 
+MOST_GROUPS = 100  # Whose figures can be a table's columns.
 MOST_WATCHED = 200  # Routers.
 SNAPSHOTS = 36
 EARLY = 500  # Requests.
@@ -57,7 +58,13 @@ def measure(
 def summary_of(result: Result) -> dict[str, Any]:
     control = sum(n for kind, n in result["packets"].items() if kind not in ("interest", "data"))
     each = control / result["requests"] if result["requests"] else None
-    return result.summary | {"control_per_request": each}
+    groups = result.summary.get("groups", {})
+    by_group = {
+        f"{name}.{key}": value
+        for name in (groups if len(groups) <= MOST_GROUPS else ())
+        for key, value in groups[name].items()
+    }
+    return result.summary | {"control_per_request": each} | by_group
 
 
 def _watch(simulation: Simulation, rows: list[tuple[Any, ...]]) -> Process:

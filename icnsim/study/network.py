@@ -1,5 +1,7 @@
 """The cache network as a scenario. Its parameters are `topology`, `workload` and the settings."""
 
+import hashlib
+from collections.abc import Collection
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -28,9 +30,24 @@ METRICS = {
     "p95_delay_ms": False,
     "control_per_request": False,
 }
+VIDEO_METRICS = {
+    "startup_delay_ms": False,
+    "abandoned": False,
+    "stall_ratio": False,
+    "mean_bitrate_bps": True,
+    "byte_hit_ratio": True,
+}
+DOWNLOAD_METRICS = {
+    "mean_delay_ms": False,
+    "failed": False,
+    "goodput_bps": True,
+    "byte_hit_ratio": True,
+    "p95_delay_ms": False,
+    "control_per_request": False,
+}
 RIVALS = ("scheme", "forwarding", "admission", "eviction")
 
-_checked: dict[str, tuple[dict[str, Any], list[str]]] = {}
+_checked: dict[str, tuple[dict[str, Any], list[str], Any]] = {}
 _references: dict[str, list[dict[str, Any]]] = {}
 
 
@@ -40,6 +57,12 @@ def check(params: dict[str, Any]) -> dict[str, Any]:
 
 def figures(params: dict[str, Any]) -> list[str]:
     return _check(params)[1]
+
+
+def usual_metrics(figures: Collection[str]) -> dict[str, bool]:
+    """The table's columns, given the figures that all its runs have."""
+    own = (metrics for metrics in (VIDEO_METRICS, DOWNLOAD_METRICS) if metrics.keys() <= {*figures})
+    return next(own, METRICS)
 
 
 def again(params: dict[str, Any], summaries: list[dict[str, Any]]) -> dict[str, Any]:
@@ -60,9 +83,17 @@ def _check(params: dict[str, Any]) -> tuple[dict[str, Any], list[str]]:
     if key not in _checked:
         simulation = _simulation(params)
         summary = summary_of(simulation.result())
+        if isinstance(workload, Workload):
+            named["workload"] = _requests_digest(
+                load_workload(workload, **settings.reading), simulation
+            )
         config = summary["config"] | named | {"own_code": code, "stochastic": simulation.stochastic}
-        _checked[key] = config, list(numbers(summary))
-    config, names = _checked[key]
+        _checked[key] = (
+            config,
+            list(numbers(summary)),
+            workload,
+        )  # Alive, so its `id` stays its own.
+    config, names, _ = _checked[key]
     return config | {"seed": settings.seed if config["stochastic"] else None}, names
 
 
@@ -81,7 +112,9 @@ def files_read(
 def execute(params: dict[str, Any]) -> Output:
     simulation = _simulation(params)
     summary, tables = measure(simulation)
-    named = {key: _identity(params[key]) for key in ("topology", "workload")}
+    named = {key: _identity(params.get(key)) for key in ("topology", "workload")}
+    if isinstance(params.get("workload"), Workload):
+        named["workload"] = _requests_digest(simulation.workload, simulation)
     shared = repr([params | named | dict.fromkeys(RIVALS), hashes(inputs(params))])
     if shared not in _references:
         _references[shared] = references(simulation)
@@ -94,9 +127,10 @@ def _split(params: dict[str, Any]) -> tuple[Any, Any, dict[str, Any]]:
     if not isinstance(topology, str | nx.Graph):
         raise InputError("give topology as a name, a file's path or a graph, in [fixed] or [grid]")
     needless = workload is None and options.get("processes")
-    if not (isinstance(workload, str) or callable(workload) or needless):
+    if not (isinstance(workload, str | Workload) or callable(workload) or needless):
         raise InputError(
-            "give workload as a name, a file's path or a function of the seed, in [fixed] or [grid]"
+            "give workload as a name, a file's path, a mix or a function of the seed,"
+            " in [fixed] or [grid]"
         )
     return topology, workload, options
 
@@ -106,7 +140,18 @@ def _identity(source: Any) -> str:
     if isinstance(source, nx.Graph):
         nodes, links = list(source.nodes(data=True)), list(source.edges(data=True))
         return digest(repr([type(source), source.graph, nodes, links]).encode())
+    if isinstance(source, Workload):
+        return str(id(source))
     return function_fingerprint(source) if callable(source) else source
+
+
+def _requests_digest(workload: Workload, simulation: Simulation) -> str:
+    """A workload in memory is known by the requests that it makes in this network."""
+    kind = workload.name, workload.generated, workload.features, workload.groups, workload.player
+    found = hashlib.sha256(f"{kind}{workload.contents.write_csv()}".encode())
+    for chunk in workload.placed(simulation.graph):
+        found.update(b"".join(column.tobytes() for column in chunk if column is not None))
+    return found.hexdigest()
 
 
 def _choices(settings: Settings) -> list[Choice]:

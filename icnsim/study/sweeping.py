@@ -6,13 +6,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from icnsim.analysis.metrics import MetricNames, chosen_metrics
+from icnsim.analysis.metrics import MetricNames
 from icnsim.analysis.results import Results
 from icnsim.analysis.runs import Row, by_seed, grouped, values_of
 from icnsim.analysis.tables import describe, title
 from icnsim.errors import InputError
 from icnsim.names import validate
-from icnsim.study.definition import Best, Study, StudySource, label, read_study
+from icnsim.study.definition import Best, Study, StudySource, columns_for, label, read_study
 from icnsim.study.folder import Entry, Folder, Index
 from icnsim.study.jobs import Job, checked_job
 from icnsim.study.workers import Runner, runner
@@ -58,7 +58,7 @@ class Sweep:
     ) -> None:
         self.study, self.source, self.base, self.folder = study, source, base, folder
         self.progress = progress or (lambda done, total: None)
-        self.metrics = chosen_metrics(study.metrics, study.module.METRICS)
+        self.metrics: dict[str, bool] = {}
         self.errors: dict[str, str] = {}
         self.made: set[str] = set()
 
@@ -66,9 +66,7 @@ class Sweep:
         study, folder = self.study, self.folder
         seeds = range(study.first_seed, study.first_seed + study.seeds)
         plan = self.plan(study.points(), seeds)
-        if study.metrics is not None and hasattr(study.module, "figures"):
-            known = [name for one in plan for name in study.module.figures(one.job.params)]
-            chosen_metrics(self.metrics, study.module.METRICS, dict.fromkeys(known))
+        self.choose_metrics(plan)
         index = self.index(plan)
         folder.claim(index.made_by, resume=True)
         folder.write_index(index)
@@ -81,6 +79,14 @@ class Sweep:
         folder.write_index(index)
         keys = {entry.key for entry in [*index.runs, *(index.best.runs if index.best else ())]}
         return replace(results, reused=len(keys - self.made - self.errors.keys()))
+
+    def choose_metrics(self, plan: list[Planned]) -> None:
+        study, module = self.study, self.study.module
+        figures = [module.figures(one.job.params) for one in plan if hasattr(module, "figures")]
+        self.metrics = columns_for(module, study.metrics, figures)
+        known = module.METRICS | self.metrics
+        if study.best and study.best.metric not in (None, *known):
+            raise InputError(f"{self.source}: best.metric: choose from {', '.join(known)}")
 
     def plan(self, points: Iterable[dict[str, Any]], seeds: Sequence[int]) -> list[Planned]:
         """Check every run. A setting that no seed can change gets one."""

@@ -32,6 +32,15 @@ class Mine(icnsim.Eviction):
 class Compiled(CompiledAdmission):
     def admit(self, net, packet, pit):
         return net.packets[packet].request % 2
+
+@icnsim.register("talker")
+class Talker(icnsim.Strategy):
+    def __init__(self):
+        self.router.every(1, lambda: self.router.send(self.router.neighbours[END], "0"))
+
+    def on_message(self, neighbour, content):
+        if self.router.capacity:
+            self.router.prefetch(content)
 """
 STUDY = """
 seeds = 2
@@ -40,7 +49,7 @@ topology = "tree"
 workload = "zipf:requests=600,catalogue=100"
 cache_size = 5
 [grid]
-scheme = ["lru", "lru:eviction=mine,admission=mine"]
+scheme = ["lru", "lru:eviction=mine,admission=mine", "talker"]
 """
 
 
@@ -141,7 +150,7 @@ def test_serial_parallel_and_dask_agree_with_a_users_policy(tmp_path, scheduler)
         return printed.pop("timing")["reused_runs"], printed
 
     serial = sweep("serial", "--workers", "1")
-    assert len(serial[1]["runs"]) == 4
+    assert len(serial[1]["runs"]) == 6
     assert sweep("parallel", "--workers", "2") == serial
     with distributed.Client(scheduler) as client:
         client.wait_for_workers(2, timeout=120)

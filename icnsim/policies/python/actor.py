@@ -1,5 +1,6 @@
 """A router as its own Python policy has it: one that acts."""
 
+import inspect
 from collections.abc import Callable, Hashable
 from itertools import count
 from math import inf
@@ -110,13 +111,16 @@ class Actor(Router):
 
     def _prefetch(self, name: str) -> None:
         network, contents = self._network, self._contents
-        if contents.find(name) == NONE and not contents.whole(name):
-            if contents.chunk_bytes and contents.whole(name.rpartition("#")[0]):
-                return
+        stem, mark, chunk = name.rpartition("#")
+        is_chunk = contents.chunk_bytes and mark and chunk.removeprefix("-").isdecimal()
+        whole = stem if is_chunk and not contents.whole(name) else name
+        if contents.find(name) == NONE and not contents.whole(whole):
             try:
-                network.add_content(name, contents.default_bytes)
+                network.add_content(whole, contents.default_bytes)
             except InputError as error:
                 raise self._illegal("prefetch", str(error)) from None
+        if whole != name and contents.find(name) == NONE:
+            return
         for row in contents.rows_of(name):
             network.call(native(prefetch_content), self._node, row, contents.size(row))
 
@@ -132,6 +136,8 @@ class Actor(Router):
             raise self._illegal(action, f"{seconds!r} is not a number of seconds from 0 up")
         if not callable(call):
             raise self._illegal(action, f"give a function to call, not {call!r}")
+        if inspect.isgeneratorfunction(call):
+            raise self._illegal(action, "a timer's function cannot yield: let it set another")
 
     def _require_cache(self, action: str, content: Any, node: int) -> None:
         if not isinstance(content, str | int | Real):
