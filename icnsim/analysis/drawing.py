@@ -1,25 +1,31 @@
 """Pictures of a network."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
+from unicodedata import east_asian_width
 
 import networkx as nx
 import numpy as np
 from scipy.sparse import csgraph
+from scipy.spatial import KDTree
+from scipy.spatial.distance import cdist
 
 from icnsim.analysis.tables import plain
 from icnsim.errors import InputError
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
-    from matplotlib.collections import PathCollection
+    from matplotlib.collections import PatchCollection
 
 MOST_RELAXED = 300
-MOST_LABELLED = 60
+MOST_LABELLED = 60  # In characters.
 SKETCHED_LETTERS = 10
 PIVOTS = 30
-ROUTER, CUSTODIAN, LINK = "#9ecae1", "#e6550d", "#b0b0b0"
+LONGEST_NAME = 24
+LETTER = 0.62  # A letter's width over its height.
+SIDES = ((0, 1), (0, -1), (1, 0), (-1, 0), (1, 1), (-1, 1), (1, -1), (-1, -1))
+ROUTER, CUSTODIAN, LINK = "#9ecae1", "#d55e00", "#a0a0a0"
 
 
 def positions(graph: nx.Graph) -> dict[Hashable, tuple[float, float]]:
@@ -95,38 +101,106 @@ def _by_hops(graph: nx.Graph, names: list[Hashable]) -> np.ndarray:
     return np.array(list(nx.kamada_kawai_layout(numbered, pos=dict(enumerate(points))).values()))
 
 
+class Picture(NamedTuple):
+    """Nodes' places in a box of width 1, with y upward, and the radius of their markers."""
+
+    points: np.ndarray
+    links: np.ndarray  # Pairs of the points' numbers.
+    radius: float
+    height: float
+
+    def names(self, texts: Sequence[str], size: float) -> list[tuple[float, float, str]]:
+        """The centres of those names, `size` high, that cover no marker and no earlier name.
+
+        Each takes the side of its node that is farthest from other nodes and from its links.
+        """
+        points, radius, sides = self.points, self.radius, np.array(SIDES)
+        taken = np.hstack([points, np.full(points.shape, 0.85 * radius)])
+        ends, placed = np.vstack([self.links, self.links[:, ::-1]]), []
+        for node, (point, text) in enumerate(zip(points, texts, strict=True)):
+            text = text if len(text) <= LONGEST_NAME else f"{text[: LONGEST_NAME - 1]}…"
+            letters = sum(1 + (east_asian_width(letter) in "WF") for letter in text)
+            half = np.array([LETTER * letters + 0.4, 1.1]) * size / 2
+            places = point + sides * (half + radius * np.where(sides.all(1), 0.8, 1.05)[:, None])
+            ways = points[ends[ends[:, 0] == node, 1]] - point
+            on_links = point + ways / np.hypot(*ways.T)[:, None] * (radius + size)
+            others = cdist(places, np.delete(points, node, 0)).min(1, initial=4 * radius + size)
+            room = others + 0.6 * cdist(places, on_links).min(1, initial=radius + size)
+            for at in places[np.argsort(0.3 * size * sides.all(1) - room, kind="stable")]:
+                inside = (half <= at).all() and (at + half <= [1, self.height]).all()
+                if inside and (abs(taken[:, :2] - at) >= taken[:, 2:] + half).any(axis=1).all():
+                    taken = np.vstack([taken, [*at, *half]])
+                    placed.append((float(at[0]), float(at[1]), text))
+                    break
+        return placed
+
+
+def picture(graph: nx.Graph) -> Picture:
+    """`positions`, with crowded nodes nudged apart so that the links between them show."""
+    points = np.array(list(positions(graph).values()))
+    radius = min(0.105 / len(points) ** 0.5, 0.02)
+    margin = np.array([0.07, 0.06])
+    points -= points.min(axis=0)
+    points *= (1 - 2 * margin[0]) / (points.max() or 1)
+    height = max(points[:, 1].max() + 2 * margin[1], 0.3)
+    points += ([1, height] - points.max(axis=0)) / 2
+    points += np.random.default_rng(0).normal(0, radius / 1000, points.shape)
+    gap = 5 * radius
+    for _ in range(100 if len(points) <= MOST_RELAXED else 10):
+        one, other = KDTree(points).query_pairs(gap, output_type="ndarray").T
+        apart = points[one] - points[other]
+        push = 0.3 * apart * (gap / np.hypot(*apart.T).clip(1e-9) - 1)[:, None]
+        np.add.at(points, one, push)
+        np.add.at(points, other, -push)
+        points = points.clip(margin / 2, [1, height] - margin / 2)
+    numbers = {name: number for number, name in enumerate(graph)}
+    links = np.array([(numbers[u], numbers[v]) for u, v in graph.edges], int).reshape(-1, 2)
+    return Picture(points, links, radius, float(height))
+
+
 def draw(
-    graph: nx.Graph, axis: "Axes", values: Mapping[Hashable, float] | None = None, label: str = ""
-) -> None:
-    """Draw on a Matplotlib axis. Custodians are squares. `values` colour the routers, with a
-    colour bar called `label`."""
-    from matplotlib.collections import LineCollection
+    graph: nx.Graph,
+    axis: "Axes",
+    shown: Picture | None = None,
+    widths: Sequence[float] | None = None,
+    **colours: Any,
+) -> "PatchCollection":
+    """Draw on a Matplotlib axis, and give the routers' markers, which take the `colours`.
 
-    places = positions(graph)
-    size = float(np.clip(8000 / len(graph), 3, 260))
-    segments = [(places[u], places[v]) for u, v in graph.edges]
-    axis.add_collection(LineCollection(segments, colors=LINK, linewidths=min(size / 20 + 0.1, 1)))
-    custodians = [name for name, role in graph.nodes(data="role") if role == "custodian"]
-    routers = [name for name, role in graph.nodes(data="role") if role != "custodian"]
+    Custodians are squares. `widths` are the links', in points. Names that have no room are left
+    out.
+    """
+    from matplotlib import rcParams
+    from matplotlib.collections import LineCollection, PatchCollection
+    from matplotlib.patches import Circle, Rectangle
 
-    def scatter(names: list[Hashable], **style: Any) -> "PathCollection":
-        x, y = np.array([places[name] for name in names]).reshape(-1, 2).T
-        return axis.scatter(x, y, linewidths=0.4, zorder=2, **style)
-
-    if values is None:
-        scatter(routers, s=size, color=ROUTER if len(graph) <= MOST_LABELLED else "#3182bd")
-    else:
-        shades = [values.get(name, values.get(str(name), 0)) for name in routers]
-        dots = scatter(routers, s=size, c=shades, cmap="summer_r", edgecolors="grey")
-        axis.figure.colorbar(dots, ax=axis, label=label, shrink=0.7)
-    scatter(custodians, s=max(size, 30), color=CUSTODIAN, marker="s")
-    if len(graph) <= MOST_LABELLED:
-        for name, (x, y) in places.items():
-            text = plain(graph.nodes[name].get("label", name))[:24]
-            axis.text(x, y, text, ha="center", va="center", size=7, parse_math=False)
-    axis.set_aspect("equal", adjustable="datalim")
-    axis.margins(0.06)
+    points, links, radius, height = shown = shown or picture(graph)
+    places = dict(zip(graph, points, strict=True))
+    segments = list(points[links])
+    thin = min(60 * radius, 1)
+    axis.add_collection(LineCollection(segments, colors=LINK, linewidths=widths or thin, zorder=1))
+    circles = []
+    for name, role in graph.nodes(data="role"):
+        if role == "custodian":
+            half = max(radius, 0.01)
+            axis.add_patch(
+                Rectangle(places[name] - half, 2 * half, 2 * half, fc=CUSTODIAN, zorder=3)
+            )
+        else:
+            circles.append(Circle(places[name], radius))
+    colours = colours or {"facecolors": ROUTER}
+    routers = PatchCollection(circles, edgecolors="#333", linewidths=thin / 2, zorder=2, **colours)
+    axis.add_collection(routers)
+    axis.set(xlim=(0, 1), ylim=(0, height), aspect="equal")
     axis.set_axis_off()
+    axis.apply_aspect()
+    size = 0.8 * rcParams["font.size"]
+    width = 72 * axis.bbox.width / axis.figure.dpi
+    names = [plain(node.get("label", name)) for name, node in graph.nodes(data=True)]
+    halo = {"facecolor": "white", "alpha": 0.7, "pad": 0, "linewidth": 0}
+    for x, y, text in shown.names(names, size / width) if len(graph) <= MOST_RELAXED else ():
+        axis.text(x, y, text, ha="center", va="center", size=size, parse_math=False, bbox=halo)
+    return routers
 
 
 def sketch(graph: nx.Graph, width: int = 78, height: int = 24) -> str:

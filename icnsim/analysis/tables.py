@@ -3,16 +3,20 @@
 import html
 import textwrap
 from collections.abc import Mapping, Sequence
+from itertools import starmap
 from math import floor, log10
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 import polars as pl
 
 from icnsim.analysis.intervals import Estimate
-from icnsim.analysis.runs import Failure, Row, grouped
+from icnsim.analysis.runs import Failure, Row, grouped, values_of
 
 if TYPE_CHECKING:
     from icnsim.analysis.results import Results
+
+# The user's own words for schemes and other swept values, parameters, metrics and the study.
+Labels: TypeAlias = Mapping[str, str] | None
 
 UNITS = ("ms", "s", "bps")
 MOST_CAUSES = 20
@@ -23,8 +27,14 @@ def plain(value: Any) -> str:
     return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in str(value))
 
 
-def title(key: str) -> str:
+def labelled(value: Any, labels: Labels) -> str:
+    return plain((labels or {}).get(str(value), value))
+
+
+def title(key: str, labels: Labels = None) -> str:
     """`mean_delay_ms` becomes `mean delay (ms)`."""
+    if labels and key in labels:
+        return plain(labels[key])
     *words, last = plain(key).replace(".", "_").split("_")
     return " ".join([*words, f"({last})" if words and last in UNITS else last])
 
@@ -44,10 +54,12 @@ def marks(*rows: Row) -> str:
     return f" ({', '.join(kinds)})" if kinds else ""
 
 
-def name_of(rows: Sequence[Row], parameters: Sequence[str]) -> str:
+def name_of(rows: Sequence[Row], parameters: Sequence[str], labels: Labels = None) -> str:
     """What a figure calls these rows. Delay covers served requests only, so failures are named."""
-    setting = {name: rows[0].setting[name] for name in parameters}
-    parts = [v if isinstance(v, str) else f"{name}={v}" for name, v in setting.items()]
+    parts = [
+        labelled(value, labels) if isinstance(value, str) else f"{labelled(name, labels)}={value}"
+        for name, value in zip(parameters, values_of(rows[0].setting, parameters), strict=True)
+    ]
     ratios = [run.failure_ratio for row in rows for run in row.runs if run.failure_ratio]
     bound = "up to " * (len(ratios) > 1)
     note = f" ({bound}{100 * max(ratios):.3g}% failed)" if ratios else ""
@@ -70,30 +82,66 @@ def number(value: Estimate, form: str = "") -> str:
     return f"{mean:,.{places}f}" + (f" ± {spread:,.{places}f}" if spread else "")
 
 
-def cells(results: "Results") -> tuple[list[str], list[list[str]]]:
-    """The header and the rows. The headline's change follows the first two metrics."""
+def rivals(results: "Results") -> list[list[Row]]:
+    """The rows of each condition."""
+    conditions = results.conditions
+    return list(grouped(results.rows, lambda row: values_of(row.setting, conditions)).values())
+
+
+def best(rows: Sequence[Row], metric: str, higher: bool) -> list[Row]:
+    """Those with the best mean, among real schemes that can be ranked. None if all are equal."""
+    ranked = [row for row in rows if row.comparable and not (row.reference or row.oracle)]
+    means = [(row, mean) for row in ranked if (mean := row.estimate(metric).mean) is not None]
+    top = (max if higher else min)((mean for _, mean in means), default=0)
+    winners = [row for row, mean in means if number(Estimate(mean)) == number(Estimate(top))]
+    return winners if len(winners) < len(means) else []
+
+
+class Cell(NamedTuple):
+    text: str
+    best: bool = False
+
+
+class Grid(NamedTuple):
+    """A table's text. The first `named` columns tell its rows apart."""
+
+    header: list[str]
+    conditions: list[list[list[Cell]]]  # The rows of each.
+    named: int
+
+
+def grid(results: "Results", labels: Labels = None) -> Grid:
+    """The headline's change follows the first two metrics."""
     names, metrics = [*results.conditions, *results.compared], list(results.metrics)
-    header = [*map(title, names or ["run"]), "runs", *map(title, metrics)]
+    header = [title(key, labels) for key in (*(names or ["run"]), "runs", *metrics)]
     has_baseline = any(row.baseline for row in results.rows)
     change_at = len(header) - len(metrics[2:])
-    lines = []
-    for row in results.rows:
-        line = [plain(row.setting[name]) for name in names] or [plain(results.name)]
-        line[-1] += marks(row)
-        line += ["-" if row.reference else str(len(row.runs))]
-        line += [number(row.estimate(metric)) for metric in metrics]
+
+    def line(row: Row, winners: dict[str, list[Row]]) -> list[Cell]:
+        texts = [labelled(value, labels) for value in values_of(row.setting, names)]
+        texts = texts or [labelled(results.name, labels)]
+        texts[-1] += marks(row)
+        cells = [*map(Cell, texts), Cell("-" if row.reference else str(len(row.runs)))]
+        for metric in metrics:
+            wins = any(row is winner for winner in winners[metric])
+            cells.append(Cell(number(row.estimate(metric)), wins))
         if has_baseline:
             change = number(row.change(results.headline), ".1%") if row.comparable else "not ranked"
-            line.insert(change_at, change if row.baseline else "baseline")
-        lines.append(line)
+            cells.insert(change_at, Cell(change if row.baseline else "baseline"))
+        return cells
+
+    conditions = []
+    for rows in rivals(results):
+        winners = {metric: best(rows, metric, up) for metric, up in results.metrics.items()}
+        conditions.append([line(row, winners) for row in rows])
     if has_baseline:
-        header.insert(change_at, f"change in {title(results.headline).partition(' (')[0]}")
-    return header, lines
+        header.insert(change_at, f"change in {title(results.headline, labels).partition(' (')[0]}")
+    return Grid(header, conditions, len(names) or 1)
 
 
 def remarks(results: "Results") -> list[str]:
     """What a reader of the table must know."""
-    notes = [*_causes(results), *results.notes]
+    notes = [*causes(results), *results.notes]
     if any(row.oracle for row in results.rows):
         notes.append("an oracle uses knowledge that no real system has")
     if any(row.reference for row in results.rows):
@@ -105,7 +153,7 @@ def remarks(results: "Results") -> list[str]:
     return [plain(note) for note in notes]
 
 
-def _causes(results: "Results") -> list[str]:
+def causes(results: "Results") -> list[str]:
     """Each mark's cause, with its row unless all rows share it."""
     rows = [row for row in results.rows if not row.reference]
     marked = [(f"{mark}: {cause}", row) for row in rows for mark, cause in row.marks.items()]
@@ -118,14 +166,14 @@ def _causes(results: "Results") -> list[str]:
         notes[MOST_CAUSES:] = ["the causes of the other marks are in the JSON and CSV tables"]
     if any(row.baseline and not row.comparable for row in results.rows):
         notes.append("no change is given where a row or its baseline has such a mark")
-    return notes
+    return [plain(note) for note in notes]
 
 
 def as_text(results: "Results", width: int = 100) -> str:
     """Columns that pass `width` go into a further table, below. The headline's stay together."""
-    header, lines = cells(results)
+    header, conditions, named = grid(results)
+    lines = [[cell.text for cell in line] for lines in conditions for line in lines]
     columns = [_column(*texts) for texts in zip(header, *lines, strict=True)]
-    named = len(results.parameters) or 1
     together = len(columns) - len(list(results.metrics)[2:])
     blocks = [columns[:together]]
     for column in columns[together:]:
@@ -158,18 +206,28 @@ def _block(columns: list[list[str]], named: int) -> str:
     return "\n".join("  ".join(line).rstrip() for line in zip(*aligned, strict=True))
 
 
-def as_html(results: "Results", captioned: bool = False) -> str:
-    def line(tag: str, texts: list[str]) -> str:
-        return f"<tr>{''.join(f'<{tag}>{html.escape(text)}</{tag}>' for text in texts)}</tr>\n"
+def html_table(table: Grid) -> str:
+    """A body for each condition, and its best means in bold."""
 
-    header, lines = cells(results)
-    body = "".join(line("td", texts) for texts in lines)
+    def cell(index: int, one: Cell) -> str:
+        text = html.escape(one.text).replace("± ", "±&nbsp;")
+        text = f"<strong>{text}</strong>" if one.best else text
+        return f'<td class="name">{text}</td>' if index < table.named else f"<td>{text}</td>"
+
+    def body(lines: list[list[Cell]]) -> str:
+        return "".join(f"<tr>{''.join(starmap(cell, enumerate(line)))}</tr>\n" for line in lines)
+
+    header = "".join(f"<th>{html.escape(text)}</th>" for text in table.header)
+    bodies = "".join(f"<tbody>{body(lines)}</tbody>" for lines in table.conditions)
+    return f"<table><thead><tr>{header}</tr></thead>{bodies}</table>"
+
+
+def as_html(results: "Results", captioned: bool = False) -> str:
     notes = "".join(f"<li>{html.escape(note)}</li>" for note in remarks(results))
-    caption = f"<caption>{html.escape(plain(results.name))}</caption>" * captioned
+    caption = f"<p>{html.escape(plain(results.name))}</p>" * captioned
     # Notebooks typeset what stands between dollar signs, except under these classes.
     return (
-        '<div class="results tex2jax_ignore mathjax_ignore">'
-        f"<table>{caption}<thead>{line('th', header)}</thead><tbody>{body}</tbody></table>"
+        f'<div class="tex2jax_ignore mathjax_ignore">{caption}{html_table(grid(results))}'
         f"<ul>{notes}</ul></div>{as_html(results.best, True) if results.best else ''}"
     )
 

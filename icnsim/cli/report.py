@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal
 import typer
 
 from icnsim.analysis import tables
+from icnsim.analysis.layout import named_as_drawn
 from icnsim.analysis.results import Results
 from icnsim.cli.options import Json
 from icnsim.cli.output import print_json, show
@@ -31,12 +32,27 @@ def report(
     figures: Annotated[
         Literal["png", "svg", "pdf"], typer.Option(help="The format of the figures' own files.")
     ] = "png",
+    label: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="NAME=LABEL",
+            help="Your own words for a scheme, a parameter, a metric or the title. Repeatable.",
+        ),
+    ] = None,
+    width_in: Annotated[float, typer.Option(help="The figures' width in inches.")] = 3.5,
     metrics: Metrics = None,
     overwrite: Overwrite = False,
     json: Json = False,
 ) -> None:
     """Write report.html, with its table and figures as files beside it."""
-    results = reporting.report(folder, figures=figures, metrics=metrics, overwrite=overwrite)
+    results = reporting.report(
+        folder,
+        figures=figures,
+        metrics=metrics,
+        labels=label,
+        width_in=width_in,
+        overwrite=overwrite,
+    )
     print_results(results, json, folder)
 
 
@@ -44,7 +60,7 @@ def print_results(results: Results, json: bool, reported_in: Path | None = None)
     if json:
         print_json(_as_json(results))
         return
-    print(tables.as_text(results, shutil.get_terminal_size((200, 0)).columns))
+    print(tables.as_text(named_as_drawn(results), shutil.get_terminal_size((200, 0)).columns))
     if reported_in:
         print(f"Saved {show(reported_in / 'report.html')}, with its tables and figures beside it.")
 

@@ -1,61 +1,76 @@
-"""One HTML page that works offline, with its tables and figures as files of their own."""
+"""A study's report: a page to explore, and its tables and figures as files of their own."""
 
-import base64
-import hashlib
-import json
-from importlib.resources import files
-from typing import Any
+from collections.abc import Iterable, Mapping
+from numbers import Real
 
-import jinja2
+import polars as pl
 
-from icnsim.analysis import tables
-from icnsim.analysis.report.figures import picture, sections
-from icnsim.analysis.report.slider import slider_data
+from icnsim.analysis import tables, typesetting
+from icnsim.analysis.layout import named_as_drawn
+from icnsim.analysis.report.details import figure_names
+from icnsim.analysis.report.figures import Figures
+from icnsim.analysis.report.page import render
 from icnsim.analysis.results import Results
 from icnsim.errors import InputError
 
 PAGE = "report.html"
 FORMATS = ("png", "svg", "pdf")
-MOST_LISTED = 50  # Failures.
 
 
-def report_files(results: Results, figures: str = "png") -> dict[str, bytes]:
+def report_files(
+    results: Results,
+    figures: str = "png",
+    labels: Mapping[str, str] | Iterable[str] | None = None,
+    width_in: float = 3.5,
+) -> dict[str, bytes]:
     """The contents of each file by its name, the page last."""
     if figures not in FORMATS:
         raise InputError(f"figures are one of {', '.join(FORMATS)}, not {figures!r}")
-    made = {
-        "table.csv": tables.as_csv(results.table).encode("utf-8-sig"),
-        "runs.csv": tables.as_csv(results.by_run).encode("utf-8-sig"),
-    }
-    shown: list[dict[str, Any]] = []
-    for section in sections(results):
-        images = []
-        for name, caption, figure in section.figures:
-            made[f"{name}.{figures}"] = picture(figure, figures)
-            images.append({"caption": caption, "svg": _base64(picture(figure, "svg"))})
-        shown.append({"title": section.title, "text": section.text, "images": images})
-    return made | {PAGE: _page(results, shown).encode()}
+    if not (isinstance(width_in, Real) and 2.5 <= width_in <= 20):
+        raise InputError(f"a figure's width is from 2.5 to 20 inches, not {width_in!r}")
+    own = _checked(labels or {}, results)
+    results = named_as_drawn(results)
+    made = {name: tables.as_csv(table).encode("utf-8-sig") for name, table in _frames(results)}
+    made["table.tex"] = typesetting.as_latex(results, own).encode()
+    made["table.md"] = typesetting.as_markdown(results, own).encode()
+    drawn = Figures(results, own, width_in).saved({figures, "pdf"})
+    pictures = {f"{one.name}.{figures}": one.files[figures] for one in drawn}
+    return made | pictures | {PAGE: render(results, own, made, drawn).encode()}
 
 
-def _page(results: Results, shown: list[dict[str, Any]]) -> str:
-    page, style, script = (
-        files(__name__).joinpath(name).read_text("utf-8")
-        for name in ("page.html", "page.css", "slider.js")
+def _frames(results: Results) -> Iterable[tuple[str, pl.DataFrame]]:
+    yield "table.csv", results.table
+    yield "runs.csv", results.by_run
+    groups = [
+        {"group": name, **figures} | run.setting | {"seed": run.seed}
+        for run in results.runs
+        for name, figures in run.summary.get("groups", {}).items()
+    ]
+    if groups:
+        table = pl.DataFrame(groups, infer_schema_length=None, strict=False)
+        first = [*results.parameters, "seed"]
+        yield "groups.csv", table.select(*map(table.get_column, first), *table.drop(first))
+
+
+def _checked(given: Mapping[str, str] | Iterable[str], results: Results) -> dict[str, str]:
+    """From a mapping, or from texts `NAME=LABEL`, in which a name may have `=` itself."""
+    values = [str(row.setting[name]) for name in results.parameters for row in results.rows]
+    listed = dict.fromkeys([*values, *results.parameters, *results.metrics])
+    curves = (
+        run.tables["timeline"].columns for run in results.runs[:1] if "timeline" in run.tables
     )
-    config = results.runs[0].summary.get("config") if results.runs else None
-    environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined)
-    return environment.from_string(page).render(
-        name=tables.plain(results.name),
-        table=tables.as_html(results),
-        failures=[(tables.describe_failure(f), f.error) for f in results.failures[:MOST_LISTED]],
-        sections=shown,
-        slider=slider_data(results),
-        config=config and json.dumps(config, indent=2, ensure_ascii=False),
-        style=style,
-        script=script,
-        script_hash=_base64(hashlib.sha256(script.encode()).digest()),
-    )
-
-
-def _base64(data: bytes) -> str:
-    return base64.b64encode(data).decode()
+    known = [*listed, *figure_names(results.runs), *next(curves, ()), "delay_ms", "runs", "title"]
+    pairs = list(given.items()) if isinstance(given, Mapping) else []
+    for text in () if pairs else [given] if isinstance(given, str) else given:
+        if "=" not in text:
+            raise InputError(f"write a label as NAME=LABEL, not {text!r}")
+        names = [name for name in known if text.startswith(f"{name}=")]
+        name = max(names, key=len, default=text.partition("=")[0])
+        pairs.append((name, text[len(name) + 1 :]))
+    for name, label in pairs:
+        if str(name) not in known:
+            raise InputError(f"no {name!r} to label (there are: title, {', '.join(listed)})")
+        if not (isinstance(label, str) and label.strip()):
+            raise InputError(f"the label of {name!r} must be some text, not {label!r}")
+    labels = {str(name): label for name, label in pairs}
+    return labels | ({results.name: labels["title"]} if "title" in labels else {})
