@@ -77,7 +77,9 @@ def configure(network: "Network") -> None:
     net.seeds = settings.stream("policy").integers(2**63, size=2)
     net.requests, net.most_listed = rows, MOST_LISTED
     # The warm-up is of the workload's rows or, where it has none, of clients' requests.
-    net.warmup, net.warmup_rows = (NEVER, network.warmup) if rows else (network.warmup, NONE)
+    net.warmup, net.warmup_rows = network.warmup, NONE
+    if rows and network.warmup:
+        net.warmup, net.warmup_rows = NEVER, network.warmup
     net.sequential, net.tracing = settings.sequential, settings.trace
     net.content_bytes, net.header_bytes = settings.content_bytes, settings.header_bytes
     net.ttl, net.retries = settings.ttl_s or 0.0, settings.retries
