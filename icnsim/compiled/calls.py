@@ -11,6 +11,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
+from icnsim.compiled.convention import invoke
 from icnsim.compiled.plain import object_at, or_plain
 
 
@@ -21,18 +22,14 @@ def _call_compiled(returns: Any) -> Any:
         wide = [types.int64 if isinstance(kind, types.Integer) else kind for kind in args]
 
         def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-            convention = context.call_conv
             takes = [types.int64, *wide]
             words = builder.inttoptr(values[0], values[0].type.as_pointer())
             method, owner = (builder.load(builder.gep(words, [values[0].type(i)])) for i in (0, 1))
-            pointer = convention.get_function_type(returns, takes).as_pointer()
+            pointer = context.call_conv.get_function_type(returns, takes).as_pointer()
             callee = builder.inttoptr(method, pointer)
             given = zip(cgutils.unpack_tuple(builder, values[1]), args, wide, strict=True)
             passed = [owner, *(context.cast(builder, *argument) for argument in given)]
-            status, result = convention.call_function(builder, callee, returns, takes, passed)
-            with cgutils.if_unlikely(builder, status.is_error):
-                convention.return_status_propagate(builder, status)
-            return result
+            return invoke(context, builder, callee, returns(*takes), passed)
 
         return returns(types.int64, types.StarArgTuple.from_types(args)), generate
 

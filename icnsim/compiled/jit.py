@@ -12,10 +12,13 @@ from types import FrameType
 from typing import Any, TypeVar, get_type_hints
 
 from numba import types
+from numba.core.cgutils import unpack_tuple
 from numba.core.registry import CPUDispatcher
+from numba.extending import intrinsic
 
 from icnsim.compiled.cache import kept
-from icnsim.compiled.plain import UNCOMPILED
+from icnsim.compiled.convention import invoke
+from icnsim.compiled.plain import UNCOMPILED, or_plain
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -35,9 +38,11 @@ class _Inner(CPUDispatcher):
     """Compiles once for all integer types, not once for each width and each constant."""
 
     def get_call_template(self, args: tuple[Any, ...], kws: dict[str, Any]) -> Any:
-        plain = map(types.unliteral, args)
-        wide = (types.int64 if t in types.signed_domain else t for t in plain)
-        return super().get_call_template(tuple(wide), kws)
+        return super().get_call_template(_widened(args), kws)
+
+
+def _widened(args: tuple[Any, ...]) -> tuple[Any, ...]:
+    return tuple(types.int64 if t in types.signed_domain else t for t in map(types.unliteral, args))
 
 
 def _options(function: Callable[..., Any]) -> dict[str, Any]:
@@ -59,8 +64,25 @@ def compiled(function: Function) -> Function:
 
 
 def seldom(function: Function) -> Function:
-    """As `compiled`, but not copied into its callers, which stay small and compile sooner."""
-    return _inner(function, inline=False)
+    """As `compiled`, but kept out of its callers, which are laid out for not calling it."""
+    inner = _inner(function, inline=False)
+
+    def call(typing: Any, *args: Any) -> Any:
+        inner.get_call_template(args, {})
+        made = inner.overloads[_widened(args)]
+
+        def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+            context.add_linking_libs([made.library])
+            callee = context.declare_function(builder.module, made.fndesc)
+            given = zip(unpack_tuple(builder, values[0]), args, made.signature.args, strict=True)
+            passed = [context.cast(builder, *argument) for argument in given]
+            return invoke(context, builder, callee, made.signature, passed, cold=True)
+
+        return made.signature.return_type(types.StarArgTuple.from_types(args)), generate
+
+    marked = intrinsic(call)
+    marked.py_func = function
+    return or_plain(marked, function)
 
 
 def summing(function: Function) -> Function:

@@ -1,14 +1,14 @@
 """The calendar, which orders packets and alarms by time, and then by when they were sent or set.
 
-A link delivers in order, so only the first of its packets is entered, and the rest wait behind it.
-Usually few links are in use, and a short sorted list is quicker than a heap. Alarms, and the
-packets for which the list has no room, go to a heap.
+Usually few packets are in flight, and a short sorted list is quicker than a heap. Alarms, and the
+packets for which the list has no room, go to a heap. A link delivers in order, so the heap needs
+only the first of those on each link, and the rest wait behind it.
 """
 
 import numpy as np
 
 from icnsim.compiled import Record, compiled, prefetch, seldom
-from icnsim.engine.heap import precedes, push, take
+from icnsim.engine.heap import precedes, push, replace
 from icnsim.engine.state import NONE, State
 
 MOST_LISTED = 16
@@ -17,40 +17,43 @@ MOST_LISTED = 16
 @compiled
 def schedule(net: State, packet: int, face: int, time: float) -> None:
     """A packet that has left by `face` will arrive at `time`."""
-    link = net.faces[face]
-    if link.last == NONE:
-        enter(net, packet, face, time, net.order)
-    else:
-        net.flights[link.last].behind = packet
-        net.flights[packet].due, net.flights[packet].order = time, net.order
-    link.last = packet
-    net.order += 1
-
-
-@compiled
-def enter(net: State, packet: int, face: int, time: float, order: int) -> None:
     if net.listed == net.most_listed:
-        enter_heap(net, packet, face, time, order)
+        join_lane(net, packet, face, time)
         return
     events, hole = net.short_list, net.listed
-    while hole > 0 and not precedes(time, order, events[hole - 1]):
+    while hole > 0 and events[hole - 1].time <= time:
         events[hole] = events[hole - 1]
         hole -= 1
     event = events[hole]
-    event.time, event.order, event.item, event.face = time, order, packet, face
+    event.time, event.order, event.item, event.face = time, net.order, packet, face
     net.listed += 1
+    net.order += 1
 
 
 @seldom
-def enter_heap(net: State, packet: int, face: int, time: float, order: int) -> None:
-    push(net.heap, net.places, net.heaped, time, order, packet, face)
+def join_lane(net: State, packet: int, face: int, time: float) -> None:
+    link = net.faces[face]
+    if link.last == NONE:
+        enter_heap(net, packet, face, time)
+    else:
+        behind = net.lanes[link.last]
+        behind.time, behind.order, behind.item = time, net.order, packet
+        net.order += 1
+    link.last = packet
+
+
+@compiled
+def enter_heap(net: State, packet: int, face: int, time: float) -> None:
+    push(net.heap, net.places, net.heaped, time, net.order, packet, face)
     net.heaped += 1
+    net.order += 1
 
 
 @seldom
 def leave_heap(net: State, place: int) -> None:
     net.heaped -= 1
-    take(net.heap, net.places, net.heaped, place)
+    last = net.heap[net.heaped]
+    replace(net.heap, net.places, net.heaped, place, last.time, last.order, last.item, last.face)
 
 
 @seldom
@@ -58,8 +61,7 @@ def set_alarm(net: State, packet: int, reason: int, time: float) -> None:
     """A row that is not on a link can have one alarm. This replaces any that it has."""
     cancel_alarm(net, packet)
     net.alarms[packet].reason = reason
-    enter_heap(net, packet, NONE, max(time, net.now), net.order)
-    net.order += 1
+    enter_heap(net, packet, NONE, max(time, net.now))
 
 
 @compiled
@@ -89,19 +91,24 @@ def next_time(net: State) -> float:
 
 @compiled
 def take_event(net: State, listed: bool) -> int:
-    """Remove the first of the list or of the heap. The next packet on its link takes its turn."""
-    event = net.short_list[net.listed - 1] if listed else net.heap[0]
-    packet, face = event.item, event.face
-    if listed:
-        net.listed -= 1
-    else:
-        leave_heap(net, 0)
-    if face == NONE:
+    """Remove the first of the list or of the heap."""
+    if not listed:
+        return take_heaped(net)
+    net.listed -= 1
+    return net.short_list[net.listed].item
+
+
+@seldom
+def take_heaped(net: State) -> int:
+    """The next packet on its link takes its place."""
+    packet, face = net.heap[0].item, net.heap[0].face
+    if face != NONE and net.faces[face].last != packet:
+        behind = net.lanes[packet]
+        prefetch(net.packets, behind.item)
+        prefetch(net.lanes, behind.item)
+        replace(net.heap, net.places, net.heaped, 0, behind.time, behind.order, behind.item, face)
         return packet
-    if net.faces[face].last == packet:
+    if face != NONE:
         net.faces[face].last = NONE
-    else:
-        behind = net.flights[packet].behind
-        prefetch(net.packets, behind)
-        enter(net, behind, face, net.flights[behind].due, net.flights[behind].order)
+    leave_heap(net, 0)
     return packet

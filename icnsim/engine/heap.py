@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from icnsim.compiled import Record, compiled, prefetch
+from icnsim.compiled import Record, compiled
 
 
 @compiled
@@ -32,22 +32,21 @@ def push(heap: Any, places: Any, hole: int, time: float, order: int, item: int, 
 
 
 @compiled
-def take(heap: Any, places: Any, size: int, hole: int) -> None:
-    """Remove a row, leaving `size`. Its hole sinks to the bottom, where the last row fills it."""
+def replace(
+    heap: Any, places: Any, size: int, hole: int, time: float, order: int, item: int, face: int
+) -> None:
+    """Put an event in the place of another, in a heap of `size` rows, if that place is one of them.
+
+    To remove a row, replace it by the last. The hole sinks to the bottom, and the event rises.
+    """
     places[heap[hole].item] = 0
     if hole == size:
         return
     child = 2 * hole + 1
-    while child < size - 1:
-        prefetch(heap, 4 * child + 3)  # A large heap waits for memory at each level.
-        prefetch(heap, 4 * child + 8)
-        child += precedes(heap[child + 1].time, heap[child + 1].order, heap[child])
+    while child < size:
+        if child + 1 < size:
+            child += precedes(heap[child + 1].time, heap[child + 1].order, heap[child])
         heap[hole] = heap[child]
         places[heap[hole].item] = hole + 1
         hole, child = child, 2 * child + 1
-    if child < size:
-        heap[hole] = heap[child]
-        places[heap[hole].item] = hole + 1
-        hole = child
-    last = heap[size]
-    push(heap, places, hole, last.time, last.order, last.item, last.face)
+    push(heap, places, hole, time, order, item, face)

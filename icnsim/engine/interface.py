@@ -44,7 +44,7 @@ def send(net: State, packet: int, face: int) -> None:
 def transmit(net: State, packet: int, face: int, size: int) -> bool:
     """Queue `size` bytes, unless the queue is full."""
     link, load = net.faces[face], net.loads[face]
-    while link.queued and net.flights[link.oldest].leaves <= net.now:
+    while link.queued and net.queues[link.oldest].leaves <= net.now:
         dequeue(net, link)
     if link.queued > link.queue:  # One packet is being sent, and `queue` more may wait.
         load.refused_bytes += size * (net.packets[packet].request >= net.warmup)
@@ -56,17 +56,17 @@ def transmit(net: State, packet: int, face: int, size: int) -> bool:
     load.last_s = net.now
     if link.queue < UNLIMITED:
         if link.queued:
-            net.flights[link.newest].behind = packet
+            net.queues[link.newest].behind = packet
         else:
             link.oldest = packet
-        link.newest, net.flights[packet].leaves = packet, link.busy_until
+        link.newest, net.queues[packet].leaves = packet, link.busy_until
         link.queued += 1
     return True
 
 
 @compiled
 def dequeue(net: State, link: Record) -> None:
-    link.oldest = net.flights[link.oldest].behind
+    link.oldest = net.queues[link.oldest].behind
     link.queued -= 1
 
 

@@ -108,7 +108,7 @@ def burst(net: State, to_the_end: bool) -> None:
         event = net.short_list[net.listed - 1] if listed else net.heap[0]
         event_time = event.time if listed or net.heaped else np.inf
         request_time = next_request_time(net)
-        if min(event_time, request_time) >= net.until:
+        if (event_time >= net.until) & (request_time >= net.until):
             return
         if request_time < event_time:
             net.now = request_time

@@ -1,6 +1,6 @@
 """Rows of the packet tables. The loop keeps enough of them spare for any one event."""
 
-from icnsim.compiled import compiled
+from icnsim.compiled import compiled, seldom
 from icnsim.engine.routes import custodian_of
 from icnsim.engine.state import DETOURS, INTEREST, LOCAL, NONE, State
 
@@ -27,8 +27,15 @@ def copy_packet(net: State, packet: int) -> int:
 
 @compiled
 def copy_headers(net: State, packet: int, to: int) -> None:
+    """From NONE, it clears them."""
+    if len(net.headers):
+        copy_fields(net, packet, to)
+
+
+@seldom
+def copy_fields(net: State, packet: int, to: int) -> None:
     for field in range(len(net.headers)):
-        net.headers[field, to] = net.headers[field, packet]
+        net.headers[field, to] = 0 if packet == NONE else net.headers[field, packet]
 
 
 @compiled
@@ -44,6 +51,5 @@ def new_interest(net: State, node: int, content: int, size: int, purpose: int) -
     interest.request, interest.nonce = max(net.issued - 1, 0), net.nonces
     interest.size, interest.sent = size, net.now
     net.nonces += 1
-    for field in range(len(net.headers)):
-        net.headers[field, packet] = 0
+    copy_headers(net, NONE, packet)
     return packet

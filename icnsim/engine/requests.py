@@ -80,7 +80,7 @@ def conclude(net: State, packet: int, outcome: int) -> None:
     free_packet(net, packet)
 
 
-@seldom
+@compiled
 def end_request(net: State, packet: int, outcome: int, hops: float, hit_bytes: int) -> None:
     """Called exactly once for each."""
     ended = net.packets[packet]

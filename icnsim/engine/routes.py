@@ -6,7 +6,7 @@ A target is a node or, numbered after the nodes, a set of custodians that serve 
 import numpy as np
 
 from icnsim.compiled import Record, compiled, seldom
-from icnsim.engine.heap import push, take
+from icnsim.engine.heap import push, replace
 from icnsim.engine.state import NONE, State
 from icnsim.errors import PolicyError
 
@@ -130,7 +130,8 @@ def spread(net: State, row: int, size: int, settled: int) -> int:
     while size > 0:
         node = net.frontier[0].item
         size -= 1
-        take(net.frontier, net.frontier_places, size, 0)
+        last = net.frontier[size]
+        replace(net.frontier, net.frontier_places, size, 0, last.time, last.order, last.item, NONE)
         if ways[node].rank != UNREACHED:
             continue
         ways[node].rank = settled

@@ -49,7 +49,7 @@ FACE = record(
     shaped="?",  # It has a rate.
     delay="f8",
     round_trip="f8",  # With the delay of the way back.
-    last="i4",  # The last of its packets in the calendar.
+    last="i4",  # The last of its packets that the heap has or will have.
     queue="i4",
     queued="i4",  # Packets that have not left yet, from the oldest to the newest.
     oldest="i4",
@@ -82,7 +82,7 @@ PACKET = record(
     sent="f8",  # When the Interest left the last PIT, or its client. Its answers echo this.
 )
 EVENT = record(time="f8", order="i8", item="i4", face="i4")  # An alarm has no face.
-FLIGHT = record(due="f8", order="i8", leaves="f8", behind="i4")  # Of a packet on a link.
+QUEUED = record(leaves="f8", behind="i4")
 ALARM = record(hook="i8", subject="i8", reason="i1")
 # What a router knows of a content. It lives while the cache, the PIT or a policy holds it.
 ENTRY = record(
@@ -206,7 +206,8 @@ class State(Tables):
     heaped = number(int)
     places = table(np.int32, per="packet")  # In the heap, counted from 1.
     order = number(int)
-    flights = table(FLIGHT, per="packet")
+    lanes = table(EVENT, per="packet")  # The arrival of the packet that waits behind this one.
+    queues = table(QUEUED, per="packet")
     alarms = table(ALARM, per="packet")
 
     # Out-records, timers and clients take rows of these tables too.
