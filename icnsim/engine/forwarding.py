@@ -33,7 +33,7 @@ def next_waypoint(net: State, entry: int, packet: int) -> int:
     return waypoint
 
 
-@seldom
+@compiled
 def goes_again(net: State, pit: int, packet: int) -> bool:
     """Whether an Interest that meets a pending one is sent too. If so, its budget is made safe."""
     interest, pending = net.packets[packet], net.pits[pit]
@@ -67,27 +67,38 @@ def is_overdue(net: State, pit: int) -> bool:
 
 
 @compiled
-def forward(net: State, pit: int, packet: int) -> bool:
-    """Send an Interest upstream. Returns False if the policy refuses it."""
+def forward(net: State, pit: int, packet: int, face: int) -> bool:
+    """Send an Interest by the shortest path's `face`, or as the policy says. It may refuse."""
     interest, pending = net.packets[packet], net.pits[pit]
-    router, hooks = net.nodes[interest.node], net.hooks[interest.node]
-    if not router.guards_loops:
-        clear_outs(net, pit)
+    hooks, detour = net.hooks[interest.node], False
     pending.budget = interest.budget
-    target = heading(net, interest.node, pending.waypoint, interest.custodian)
-    face = route(net, interest.node, target).face
-    if hooks.forward and pending.waypoint == NONE:
-        accepted = ask(hooks.forward, net, pit, packet) != 0 and pending.out != NONE
-        if not (accepted or router.guards_loops):
-            raise PolicyError("forward must send the Interest, unless the policy guards_loops")
-        return accepted
-    if hooks.choose_face and pending.waypoint == NONE:
+    if (hooks.forward | hooks.choose_face) and pending.waypoint == NONE:
+        if hooks.forward:
+            return let_policy_forward(net, pit, packet)
         face = ask(hooks.choose_face, net, pending.entry, packet)
         require_eligible(net, packet, face)
-        send_upstream(net, pit, packet, face, is_detour(net, face, target))
-    else:
-        send_upstream(net, pit, packet, face, False)
+        detour = is_detour(net, face, interest.custodian)
+    send_upstream(net, pit, packet, face, detour)
     return True
+
+
+@seldom
+def let_policy_forward(net: State, pit: int, packet: int) -> bool:
+    node = net.packets[packet].node
+    accepted = ask(net.hooks[node].forward, net, pit, packet) != 0 and net.pits[pit].out != NONE
+    if not (accepted or net.nodes[node].guards_loops):
+        raise PolicyError("forward must send the Interest, unless the policy guards_loops")
+    return accepted
+
+
+@seldom
+def forward_anew(net: State, pit: int, packet: int) -> bool:
+    """The same for an entry that has sent before. Only its latest Interests vouch for it."""
+    interest = net.packets[packet]
+    if not net.nodes[interest.node].guards_loops:
+        clear_outs(net, pit)
+    target = heading(net, interest.node, net.pits[pit].waypoint, interest.custodian)
+    return forward(net, pit, packet, route(net, interest.node, target).face)
 
 
 @seldom
@@ -96,7 +107,7 @@ def resend(net: State, pit: int, packet: int) -> None:
     pending, waiter = net.pits[pit], net.packets[packet]
     if not pending.lost and pending.budget != UNSENT:
         waiter.budget = min(waiter.budget, pending.budget)
-    forward(net, pit, packet)
+    forward_anew(net, pit, packet)
 
 
 @compiled
@@ -124,7 +135,7 @@ def send_upstream(net: State, pit: int, packet: int, face: int, detour: bool) ->
     copy = copy_packet(net, packet)
     onward = net.packets[copy]
     onward.budget = max(interest.budget - detour, 0)
-    onward.waypoint, onward.sent = waypoint, net.now
+    onward.waypoint, onward.token, onward.sent = waypoint, pit, net.now
     onward.wants_ack = router.learns and waypoint == NONE and interest.receiver == NONE
     onward.caches += router.capacity > 0
     send(net, copy, face)

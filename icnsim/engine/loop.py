@@ -48,7 +48,14 @@ def handle(net: State, packet: int) -> None:
         on_interest(net, packet)
     elif header.kind == DATA:
         on_data(net, packet)
-    elif header.kind == ACK:
+    else:
+        handle_control(net, packet)
+
+
+@seldom
+def handle_control(net: State, packet: int) -> None:
+    header = net.packets[packet]
+    if header.kind == ACK:
         on_ack(net, packet)
     elif header.kind == NACK:
         on_nack(net, packet)

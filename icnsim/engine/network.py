@@ -220,14 +220,11 @@ class Network:
         require_memory((new - old) * per_row, f"a table of {new:,} rows, one per {thing},")
         for tables in self.tables:
             tables.resize(thing, new)
-        net = self.net
-        for spare in (
-            [net.spare_entries] if thing == "entry" else [net.spare_packets, net.spare_pits]
-        ):
-            spare[old:] = np.arange(old, new)
+        spare = self.net.spare_entries if thing == "entry" else self.net.spare_packets
+        spare[old:] = np.arange(old, new)
 
     def open_pits(self) -> np.ndarray:
         """The rows of the PIT table that are in use, oldest first."""
         net = self.net
-        rows = np.setdiff1d(np.arange(len(net.pits)), net.spare_pits[net.pits_used :])
+        rows = np.flatnonzero(net.pits["is_open"])
         return rows[np.lexsort((net.pits["nonce"][rows], net.pits["opened"][rows]))]

@@ -28,14 +28,14 @@ def find_pit(net: State, entry: int, waypoint: int, size: int) -> int:
 
 @compiled
 def open_pit(net: State, entry: int, waypoint: int, interest: Record) -> int:
-    pit = net.spare_pits[net.pits_used]
+    pit = new_packet(net)
     net.pits_used += 1
     pending, row = net.pits[pit], net.entries[entry]
     pending.entry, pending.waypoint, pending.sibling, row.pit = entry, waypoint, row.pit, pit
     pending.first, pending.out, pending.budget = NONE, NONE, UNSENT
     pending.looked_up = pending.prefetched = pending.lost = False
     pending.size, pending.request, pending.nonce = interest.size, interest.request, interest.nonce
-    pending.opened = net.now
+    pending.opened, pending.is_open = net.now, True
     hold(net, entry)
     router, tally = net.nodes[row.node], net.tallies[row.node]
     router.pending += 1
@@ -48,7 +48,8 @@ def open_pit(net: State, entry: int, waypoint: int, interest: Record) -> int:
 def close_pit(net: State, pit: int) -> None:
     pending = net.pits[pit]
     row = net.entries[pending.entry]
-    clear_outs(net, pit)
+    if pending.out != pit:
+        clear_outs(net, pit)
     if row.pit == pit:
         row.pit = pending.sibling
     else:
@@ -60,23 +61,29 @@ def close_pit(net: State, pit: int) -> None:
     if pending.request >= net.warmup:
         net.tallies[row.node].pit_s += net.now - pending.opened
     net.pits_used -= 1
-    net.spare_pits[net.pits_used] = pit
+    pending.is_open = False
+    free_packet(net, pit)
     release(net, pending.entry)
 
 
 @compiled
-def wait(net: State, pit: int, packet: int) -> None:
-    """Add a waiter. A face waits once, with its latest Interest."""
+def wait_first(net: State, pit: int, packet: int) -> None:
     pending, record = net.pits[pit], net.ins[packet]
-    record.pit, record.next = pit, NONE
-    if pending.first == NONE:
-        pending.first = pending.last = packet
-    else:
-        join_waiters(net, pit, packet)
+    record.pit, record.next, record.since, record.lost = pit, NONE, net.now, False
+    pending.first = pending.last = packet
+    if net.timed:
+        set_expiry(net, packet)
+
+
+@compiled
+def wait(net: State, pit: int, packet: int) -> None:
+    """Add a further waiter. A face waits once, with its latest Interest."""
+    net.ins[packet].pit, net.ins[packet].next = pit, NONE
+    join_waiters(net, pit, packet)
     start_waiting(net, packet)
 
 
-@seldom
+@compiled
 def join_waiters(net: State, pit: int, packet: int) -> None:
     pending, interest = net.pits[pit], net.packets[packet]
     if interest.face == LOCAL:
@@ -158,19 +165,32 @@ def find_out(net: State, pit: int, face: int) -> int:
 
 @compiled
 def record_out(net: State, pit: int, face: int, interest: Record, detour: bool) -> None:
-    pending, out = net.pits[pit], find_out(net, pit, face)
-    if out == NONE:
-        out = new_packet(net)
-        net.outs[out].next, pending.out = pending.out, out
+    """The first out-record has the entry's own row."""
+    pending = net.pits[pit]
+    if pending.out == NONE:
+        out = pending.out = pit
+        net.outs[out].next = NONE
+    else:
+        out = add_out(net, pit, face)
     record = net.outs[out]
     record.face, record.sent, record.nonce, record.epoch = face, net.now, interest.nonce, net.epoch
     record.retries, record.lost, record.refused = interest.retries, False, False
     record.detour, pending.sent, pending.lost = detour, net.now, False
 
 
-@compiled
+@seldom
+def add_out(net: State, pit: int, face: int) -> int:
+    out = find_out(net, pit, face)
+    if out == NONE:
+        out = new_packet(net)
+        net.outs[out].next, net.pits[pit].out = net.pits[pit].out, out
+    return out
+
+
+@seldom
 def clear_outs(net: State, pit: int) -> None:
     pending = net.pits[pit]
     while pending.out != NONE:
-        free_packet(net, pending.out)
+        if pending.out != pit:
+            free_packet(net, pending.out)
         pending.out = net.outs[pending.out].next

@@ -1,14 +1,14 @@
 """What a router does with Interests, Data and Acks."""
 
-from icnsim.compiled import ask, compiled, seldom, tell
+from icnsim.compiled import Record, ask, compiled, seldom, tell
 from icnsim.engine.calendar import cancel_alarm
 from icnsim.engine.entries import acquire, find, release, remember
-from icnsim.engine.forwarding import forward, goes_again, next_waypoint
+from icnsim.engine.forwarding import forward, forward_anew, goes_again, next_waypoint
 from icnsim.engine.interface import lose, send
 from icnsim.engine.packets import copy_headers, copy_packet, free_packet
-from icnsim.engine.pit import UNSENT, close_pit, find_pit, open_pit, wait
+from icnsim.engine.pit import UNSENT, close_pit, find_pit, open_pit, wait, wait_first
 from icnsim.engine.requests import conclude
-from icnsim.engine.routes import UNREACHED, heading, route
+from icnsim.engine.routes import is_at, route
 from icnsim.engine.state import (
     ACK,
     AGGREGATED,
@@ -23,15 +23,16 @@ from icnsim.engine.state import (
     PUSH,
     State,
 )
-from icnsim.engine.store import keep, look_up
+from icnsim.engine.store import can_answer, keep, look_up
 
 
 @compiled
 def on_interest(net: State, packet: int) -> None:
     interest = net.packets[packet]
     router, hooks = net.nodes[interest.node], net.hooks[interest.node]
-    way = route(net, interest.node, interest.custodian)
-    if way.face == NONE and way.rank != UNREACHED:
+    # The first test is all that most Interests need.
+    could_be = interest.custodian == interest.node or interest.custodian >= len(net.nodes)
+    if could_be and is_at(net, interest.node, interest.custodian):
         answer(net, packet, NONE)
         return
     entry = acquire(net, interest.node, interest.content)
@@ -59,29 +60,51 @@ def on_miss(net: State, entry: int, packet: int, looked_up: bool) -> None:
     if not net.entries[entry].cached:
         net.entries[entry].size = interest.size
     waypoint = next_waypoint(net, entry, packet)
+    target = interest.custodian if waypoint == NONE else waypoint
+    face = route(net, interest.node, target).face
     if interest.receiver != NONE and interest.face != LOCAL:
         interest.waypoint = waypoint
-        pass_on(net, packet, heading(net, interest.node, waypoint, interest.custodian))
+        pass_on(net, packet, target)
         return
-    if waypoint == NONE and route(net, interest.node, interest.custodian).face == NONE:
+    if face == NONE:
         refuse(net, packet)
         return
     pit = find_pit(net, entry, waypoint, interest.size)
-    if pit == NONE:
-        pit = open_pit(net, entry, waypoint, interest)
-    pending = net.pits[pit]
-    if looked_up and not pending.looked_up:
-        pending.looked_up, pending.caches = True, interest.caches
-    pending.prefetched |= (interest.purpose == PREFETCH) & (interest.face == LOCAL)
-    goes = pending.budget == UNSENT or goes_again(net, pit, packet)
-    if goes and not forward(net, pit, packet):
+    if pit != NONE:
+        on_pending(net, pit, packet, looked_up)
+        return
+    pit = open_pit(net, entry, waypoint, interest)
+    note_wishes(net.pits[pit], interest, looked_up)
+    if not forward(net, pit, packet, face):
         refuse(net, packet)
-        if pending.first == NONE:
-            close_pit(net, pit)
+        close_pit(net, pit)
         return
     if interest.wants_ack:
         acknowledge(net, packet, net.costs[entry].q)
+    wait_first(net, pit, packet)
+
+
+@seldom
+def on_pending(net: State, pit: int, packet: int, looked_up: bool) -> None:
+    """An Interest has met an entry that is open already."""
+    interest, pending = net.packets[packet], net.pits[pit]
+    note_wishes(pending, interest, looked_up)
+    goes = pending.budget == UNSENT or goes_again(net, pit, packet)
+    if goes and not forward_anew(net, pit, packet):
+        refuse(net, packet)
+        return
+    if interest.wants_ack:
+        acknowledge(net, packet, net.costs[pending.entry].q)
     wait(net, pit, packet)
+
+
+@compiled
+def note_wishes(pending: Record, interest: Record, looked_up: bool) -> None:
+    """Data is offered to the cache for the sake of an Interest that looked in it, or a prefetch."""
+    if looked_up and not pending.looked_up:
+        pending.looked_up, pending.caches = True, interest.caches
+    if interest.purpose == PREFETCH and interest.face == LOCAL:
+        pending.prefetched = True
 
 
 @seldom
@@ -141,10 +164,13 @@ def on_data(net: State, packet: int) -> None:
     if data.receiver != NONE:
         on_direct_data(net, packet)
         return
-    entry = find(net, data.node, data.content)
+    pit = data.token
+    entry = net.pits[pit].entry
+    if not is_answered_by(net, pit, data):
+        entry = find(net, data.node, data.content)
+        pit = find_pit(net, entry, data.waypoint, data.size)
     if net.measures and entry != NONE:  # Late Data counts too, or a slow way would never be known.
         measure(net, entry, packet)
-    pit = find_pit(net, entry, data.waypoint, data.size)
     if pit == NONE:
         net.unsolicited_data += data.request >= net.warmup
     else:
@@ -152,6 +178,15 @@ def on_data(net: State, packet: int) -> None:
             tell(net.hooks[data.node].on_data, net, packet, pit)
         deliver(net, pit, packet)
     free_packet(net, packet)
+
+
+@compiled
+def is_answered_by(net: State, pit: int, data: Record) -> bool:
+    """Whether a row, which may have been used again since, is still the Data's PIT entry."""
+    pending = net.pits[pit]
+    row = net.entries[pending.entry]
+    same = (row.node == data.node) & (row.content == data.content) & pending.is_open
+    return same & (pending.waypoint == data.waypoint) & (pending.size == data.size)
 
 
 @seldom
@@ -184,7 +219,7 @@ def on_direct_data(net: State, packet: int) -> None:
 def deliver(net: State, pit: int, packet: int) -> None:
     data, pending = net.packets[packet], net.pits[pit]
     row, admit = net.entries[pending.entry], net.hooks[data.node].admit
-    wanted = pending.looked_up and not (row.cached and row.size >= data.size)
+    wanted = pending.looked_up and not can_answer(net, row, data.size)
     if wanted and admit and not pending.prefetched:
         wanted = ask(admit, net, packet, pit) != 0
     if wanted or pending.prefetched:
@@ -223,7 +258,7 @@ def satisfy(net: State, packet: int, by: int) -> None:
     send(net, packet, waiter.face)
 
 
-@seldom
+@compiled
 def on_ack(net: State, packet: int) -> None:
     ack = net.packets[packet]
     entry, hook = find(net, ack.node, ack.content), net.hooks[ack.node].on_outcome

@@ -73,6 +73,7 @@ PACKET = record(
     custodian="i4",  # A node, or beyond the nodes a set of them.
     waypoint="i4",
     receiver="i4",  # The node to which the Data takes its own way, or NONE to follow the PITs.
+    token="i4",  # The PIT entry that sent the Interest. Its Data echoes this, to spare a search.
     source="i4",  # The node that answered.
     hops="i4",  # Links crossed since it was made, or turned round.
     caches="i4",  # Likewise.
@@ -81,7 +82,7 @@ PACKET = record(
     size="i8",
     sent="f8",  # When the Interest left the last PIT, or its client. Its answers echo this.
 )
-EVENT = record(time="f8", order="i8", item="i4", face="i4")  # An alarm has no face.
+EVENT = record(time="f8", order="i8", item="i4", face="i4")  # In the heap, an alarm has no face.
 QUEUED = record(leaves="f8", behind="i4")
 ALARM = record(hook="i8", subject="i8", reason="i1")
 # What a router knows of a content. It lives while the cache, the PIT or a policy holds it.
@@ -109,6 +110,7 @@ PIT = record(
     budget="i1",
     looked_up="?",
     prefetched="?",
+    is_open="?",
     lost="?",  # So is every Interest that it has sent, or its answer.
     size="i8",
     request="i8",  # With the nonce: of the Interest that opened it.
@@ -210,7 +212,7 @@ class State(Tables):
     queues = table(QUEUED, per="packet")
     alarms = table(ALARM, per="packet")
 
-    # Out-records, timers and clients take rows of these tables too.
+    # PIT entries, out-records, timers and clients take rows of these tables too.
     packets = table(PACKET, per="packet")
     headers = table(np.int64, ndim=2)  # A row for each field that was declared with `header`.
     ack_qs = table(np.float64, per="packet")  # The upstream's best Q.
@@ -231,8 +233,7 @@ class State(Tables):
     fresh_until = header(float)  # Carried only where the TTL counts from the origin.
     victims = table(np.int32, per="entry")  # Those that have left for the present newcomer.
 
-    pits = table(PIT, per="packet")  # Each has a waiter, so packets never run out later.
-    spare_pits = table(np.int32, per="packet")
+    pits = table(PIT, per="packet")
     pits_used = number(int)
     ins = table(IN_RECORD, per="packet")
     outs = table(OUT_RECORD, per="packet")

@@ -9,15 +9,20 @@ from icnsim.errors import InputError, PolicyError
 
 
 @compiled
+def can_answer(net: State, row: Record, size: int) -> bool:
+    """In a cache of bytes, a copy that is smaller than what is asked for is another version."""
+    return row.cached and not (net.sized and row.size < size)
+
+
+@compiled
 def look_up(net: State, entry: int, interest: Record) -> bool:
-    """A copy that is smaller than what is asked for is another version, and does not answer."""
     row, counts = net.entries[entry], interest.request >= net.warmup
     hooks, tally = net.hooks[row.node], net.tallies[row.node]
     # An Interest that comes round again, or is sent again, is not new demand.
     if hooks.on_request and (row.pit == NONE or net.pits[row.pit].nonce != interest.nonce):
         tell(hooks.on_request, net, entry, interest.request)
     tally.lookups += counts
-    if not row.cached or row.size < interest.size:
+    if not can_answer(net, row, interest.size):
         return False
     tally.lookup_hits += counts
     if hooks.on_hit:
@@ -38,7 +43,7 @@ def keep(net: State, entry: int, packet: int) -> None:
     if fresh_until < net.now:
         return
     if row.cached:
-        if row.size >= data.size or (net.sized and data.size > net.nodes[row.node].capacity):
+        if can_answer(net, row, data.size) or data.size > net.nodes[row.node].capacity:
             return
         evict(net, entry)
     row.size = data.size
@@ -65,9 +70,13 @@ def store(net: State, entry: int, fresh_until: float) -> bool:
         if not is_resident(net, victim, row.node):
             raise PolicyError("choose_victim must return a cached content or the newcomer")
         take_out(net, victim)
-        net.victims[gone], gone, crowded = victim, gone + 1, False
-    for index in range(gone):
-        let_go(net, net.victims[index])
+        if router.used + room <= router.capacity:
+            let_go(net, victim)
+            break
+        net.victims[gone] = victim
+        gone += 1
+    if gone:
+        let_all_go(net, gone)
     if router.residents == router.most_slots:
         raise InputError(
             "a cache has too many contents that are not the workload's: use processes="
@@ -96,6 +105,12 @@ def put_in(net: State, entry: int) -> None:
 def put_back(net: State, victims: int) -> None:
     for index in range(victims - 1, -1, -1):
         put_in(net, net.victims[index])
+
+
+@seldom
+def let_all_go(net: State, victims: int) -> None:
+    for index in range(victims):
+        let_go(net, net.victims[index])
 
 
 @compiled

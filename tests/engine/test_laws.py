@@ -77,8 +77,7 @@ def test_an_overloaded_link_is_busy_all_the_time():
 
 
 @pytest.mark.parametrize("base", ["lru", "lfu", "mec", "hash:mode=multicast", "lcd:eviction=gdsf"])
-@pytest.mark.parametrize("unit", ["cache_bytes", "cache_size"])
-def test_no_cache_serves_more_bytes_than_it_holds(base, unit):
+def test_no_cache_serves_more_bytes_than_it_holds(base):
     class Watchful(icnsim.Strategy):
         def on_interest(self, interest):
             self.asked = interest.size_bytes
@@ -90,8 +89,7 @@ def test_no_cache_serves_more_bytes_than_it_holds(base, unit):
     for seed in SEEDS:
         graph, rows, rng = random_case(seed)
         rows = rows.with_columns(size_bytes=rng.choice([0, 10, 300, 900], len(rows)))
-        room = {unit: 1000 if unit == "cache_bytes" else 3}
-        result = checked_run(graph, rows, scheme=Watchful, per_request=True, **room)
+        result = checked_run(graph, rows, scheme=Watchful, cache_bytes=1000)
         assert result["failed"] == 0
     assert hits and all(hits)
 
