@@ -129,7 +129,7 @@ def _links(network: Network) -> pl.DataFrame:
     capacity_bps = np.where(faces["shaped"], faces["rate_bps"], 0)
     offered_bits = 8 * (loads["bytes"] + loads["refused_bytes"])
     # Clients that wait for their answers offer their load over the whole time.
-    offered_s = end_s if net.sequential or net.play or network.has_own_clients else net.last_made
+    offered_s = end_s if net.sequential or net.play or net.issued > net.replayed else net.last_made
     return pl.DataFrame(
         {
             "node": names.gather(faces["node"].copy()),

@@ -68,8 +68,9 @@ def seldom(function: Function) -> Function:
     inner = _inner(function, inline=False)
 
     def call(typing: Any, *args: Any) -> Any:
-        inner.get_call_template(args, {})
-        made = inner.overloads[_widened(args)]
+        general = tuple(getattr(kind, "general", kind) for kind in args)  # Compiled only once.
+        inner.get_call_template(general, {})
+        made = inner.overloads[_widened(general)]
 
         def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
             context.add_linking_libs([made.library])

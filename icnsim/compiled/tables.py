@@ -182,6 +182,12 @@ class TablesType(types.Type):
     def key(self) -> type[Tables]:
         return self.owner
 
+    @property
+    def general(self) -> Any:
+        """Without what a subclass of `Assuming` assumes."""
+        bases = (base for base in self.owner.__mro__ if issubclass(base, Tables))
+        return TablesType(next(base for base in bases if not hasattr(base, "zero_columns")))
+
     def method(self, name: str) -> Any:
         return types.Dispatcher(compiled(getattr(self.owner, name)))
 

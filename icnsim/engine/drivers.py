@@ -9,9 +9,17 @@ import simpy
 from icnsim.compiled import native
 from icnsim.engine.calendar import take_event
 from icnsim.engine.clock import PACKETS, REQUESTS
-from icnsim.engine.loop import burst, handle, is_finished, next_due, next_request_time, ring
+from icnsim.engine.loop import (
+    burst,
+    handle,
+    is_finished,
+    next_due,
+    next_request_time,
+    plain_burst,
+    ring,
+)
 from icnsim.engine.requests import replay
-from icnsim.engine.state import NONE
+from icnsim.engine.state import NONE, PlainState
 
 if TYPE_CHECKING:
     from icnsim.engine.network import Network
@@ -49,13 +57,20 @@ class Burst(Driver):
 
     def __init__(self, network: "Network") -> None:
         super().__init__(network)
-        self.burst, self.next_due = native(burst), native(next_due)
+        self.next_due = native(next_due)
+        self.choose_loop()  # So that it is compiled now.
+        self.epoch = NONE
         self.turn: simpy.Event | None = None
         self.turn_s = inf
 
     def collect(self) -> None:
         if self.turn_s > self.env.now:
             self.wait_until(self.env.now)
+
+    def choose_loop(self) -> None:
+        """Once a network runs, only a failure can end its plainness."""
+        self.epoch = self.net.epoch
+        self.burst = native(plain_burst) if PlainState.holds_for(self.net) else native(burst)
 
     def wait_until(self, time_s: float) -> None:
         self.turn, self.turn_s = self.env.at(time_s, PACKETS), time_s
@@ -72,6 +87,8 @@ class Burst(Driver):
             if theirs_s <= ours_s:
                 self.wait_until(theirs_s)
                 return
+            if self.epoch != net.epoch:
+                self.choose_loop()
             net.until = theirs_s
             network.step(self.burst, not finished)
         if not finished:

@@ -22,6 +22,7 @@ from icnsim.engine.state import (
     STALE,
     START,
     WAKE,
+    PlainState,
     State,
 )
 from icnsim.engine.store import evict
@@ -106,6 +107,11 @@ def next_due(net: State) -> float:
     return min(next_time(net), next_request_time(net))
 
 
+def plain_burst(net: PlainState, to_the_end: bool) -> None:
+    burst(net, to_the_end)
+
+
+@compiled
 def burst(net: State, to_the_end: bool) -> None:
     """Run events before `net.until`. At equal times packets and alarms come before new requests."""
     for _ in range(BURST_EVENTS):

@@ -157,12 +157,12 @@ class Network:
     def act(self, action: Callable[..., Any], *args: Any) -> None:
         """Do something that may need larger tables, as soon as no compiled code is running."""
         self._actions.append((action, args))
-        if not self.env.routing:
-            self.settle()
-        elif len(self._actions) > self.net.most_actions:
+        if len(self._actions) > self.net.most_actions:
             raise PolicyError(STORM)
-        else:
+        if self.env.routing:
             self.net.until = 0.0
+        else:
+            self.settle()
 
     def settle(self) -> None:
         """Carry out what was put off, and let the driver know."""

@@ -79,7 +79,7 @@ def on_miss(net: State, entry: int, packet: int, looked_up: bool) -> None:
         refuse(net, packet)
         close_pit(net, pit)
         return
-    if interest.wants_ack:
+    if net.measures and interest.wants_ack:
         acknowledge(net, packet, net.costs[entry].q)
     wait_first(net, pit, packet)
 
@@ -130,7 +130,7 @@ def acknowledge(net: State, interest: int, q: float) -> None:
 def answer(net: State, packet: int, entry: int) -> None:
     """Turn an Interest round as Data, from a cached entry or else as its custodian."""
     data = net.packets[packet]
-    if data.wants_ack:
+    if net.measures and data.wants_ack:
         acknowledge(net, packet, 0.0)
     data.source, data.from_custodian, data.hops, data.caches = data.node, entry == NONE, 0, 0
     if entry == NONE and data.request >= net.warmup:

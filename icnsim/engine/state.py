@@ -1,8 +1,11 @@
 """All that a running network knows, as tables. Times are in seconds; things are row numbers."""
 
+from typing import ClassVar
+
 import numpy as np
 
 from icnsim.compiled import Tables, compiled, header, number, record, table
+from icnsim.compiled.assuming import Assuming
 
 NONE = -1
 LOCAL = -1  # The face of a router's own clients.
@@ -302,6 +305,20 @@ class State(Tables):
     pit_expiries = number(int)
     trace = table(TRACE, per="trace")
     traced = number(int)
+
+
+class PlainState(Assuming, State):
+    """Ideal links, and policies that only keep a cache. Its loop is a tenth quicker."""
+
+    zero = (
+        *("tracing", "fallible", "timed", "measures", "sized", "sequential", "ttl", "bin_s"),
+        *("play", "download", "on_end", "headers", "fresh_until"),
+    )
+    zero_columns: ClassVar = {
+        "hooks": (*TRIGGERS, *FORWARDING_HOOKS, "looks_up", "prepare", "on_request", "on_offer"),
+        "nodes": ("memory", "learns"),
+        "faces": ("shaped",),
+    }
 
 
 @compiled

@@ -73,17 +73,17 @@ class Actor(Router):
         self._network.act(self._prefetch, str(content))
 
     def push(self, content: Hashable, node: Hashable) -> None:
-        """Send a content to another node's cache. It must be cached here, or be passing."""
+        """Send a content to another node's cache. It must be cached here, passing or leaving."""
         if (to := self._network.numbers.get(str(node))) is None:
             raise self._illegal("push", f"{node!r} is not a node")
         self._require_cache("push", content, to)
         net, row, passing = self._net, self._contents.find(content), self._cargo.passing
         until = self.now_s + net.ttl
-        if passing and passing[0] == row:
-            size = int(net.packets["size"][passing[1]])
-            until = float(net.fresh_until[passing[1]]) if len(net.fresh_until) else until
-        elif self.holds(content):
-            entry = native(find)(net, self._node, row)
+        entry = NONE if row == NONE else native(find)(net, self._node, row)
+        if passing != NONE and net.packets["content"][passing] == row:
+            size = int(net.packets["size"][passing])
+            until = float(net.fresh_until[passing]) if len(net.fresh_until) else until
+        elif self.holds(content) or entry == self._cargo.leaving != NONE:
             size = int(net.entries["size"][entry])
             until = float(net.freshness["until"][entry]) if net.ttl else until
         elif row != NONE and native(_is_custodian)(net, self._node, row):

@@ -78,7 +78,7 @@ class Bridge(CompiledForwarding, CompiledAdmission, CompiledEviction):
         anywhere = self.part in ("forwarding", "scheme")
         self.nodes = nodes if anywhere else np.intersect1d(nodes, network.caches).tolist()
         network.remember(self.nodes, REMEMBERED)
-        self.cargo = network.shared(Cargo, lambda: Cargo(network))
+        self.cargo = network.shared(Cargo, Cargo)
         slots = min(int(network.net.nodes["slots"][nodes].sum()), max(network.net.requests, 1000))
         self.hints = np.zeros(8 << slots.bit_length(), np.int32)
 
@@ -106,8 +106,8 @@ class Bridge(CompiledForwarding, CompiledAdmission, CompiledEviction):
         return self.unpack(packet, answer)
 
     def unpack(self, packet: int, answer: int) -> int:
-        self.cargo.place[packet] = answer >> 32
-        return answer & 0xFFFFFFFF
+        self.cargo.place[packet], self.cargo.passing = answer & 0xFFFFFFFF, NONE
+        return answer >> 32
 
     def notify(self, relay: int, content: int) -> None:
         """Of the cache, whose policy may be in the middle of a change."""
@@ -126,16 +126,9 @@ class Bridge(CompiledForwarding, CompiledAdmission, CompiledEviction):
         relay = self.relays[data.node].on_data
         if relay and (pit != NONE or data.node == data.receiver):
             delay_ms, ahead = 1000 * (net.now - data.sent), data.purpose >= PREFETCH
+            self.cargo.passing = packet
             answer = ask_python(
-                relay,
-                place,
-                packet,
-                data.content,
-                data.face,
-                data.source,
-                data.hops,
-                delay_ms,
-                ahead,
+                relay, place, data.content, data.face, data.source, data.hops, delay_ms, ahead
             )
             self.unpack(packet, answer)
 
@@ -186,8 +179,9 @@ class Bridge(CompiledForwarding, CompiledAdmission, CompiledEviction):
     def admit(self, net: State, packet: int, pit: int) -> int:
         data, place = net.packets[packet], self.cargo.place[packet]
         relay, ahead = self.relays[data.node].admit, net.pits[pit].caches
+        self.cargo.passing = packet
         answer = ask_python(
-            relay, place, packet, data.content, data.hops, data.caches, ahead, data.from_custodian
+            relay, place, data.content, data.hops, data.caches, ahead, data.from_custodian
         )
         return self.unpack(packet, answer)
 
@@ -201,7 +195,9 @@ class Bridge(CompiledForwarding, CompiledAdmission, CompiledEviction):
         self.notify(self.relays[net.entries[entry].node].on_insert, net.entries[entry].content)
 
     def on_remove(self, net: State, entry: int) -> None:
+        self.cargo.leaving = entry
         self.notify(self.relays[net.entries[entry].node].on_remove, net.entries[entry].content)
+        self.cargo.leaving = NONE
 
     def hint_for(self, node: int, address: int) -> int:
         return (((address * 0x2545F4914F6CDD1D) >> 30) + node) & (len(self.hints) - 1)

@@ -1,17 +1,15 @@
 """Packets as a Python policy sees them, and the fields and payloads that they carry."""
 
 import pickle
-from collections.abc import Hashable
-from typing import TYPE_CHECKING, Any, NamedTuple
+from collections.abc import Callable, Hashable, Iterator
+from typing import Any
 
 import cloudpickle
 import numpy as np
 
 from icnsim.compiled import Tables, header, number
+from icnsim.engine.state import NONE
 from icnsim.errors import PolicyError
-
-if TYPE_CHECKING:
-    from icnsim.engine.network import Network
 
 ATOMS = frozenset({int, float, str, bytes, bool, type(None), np.float64, np.int64})
 
@@ -47,17 +45,18 @@ class Data:
     source: Hashable
 
 
-class _Journey(NamedTuple):
+class Journey:
+    """Where Data is on its way back, and its `fields`. It unpacks as the other four."""
+
+    __slots__ = ("caches_ahead", "caches_behind", "fields", "from_custodian", "hops")
     hops: int  # Links crossed since the node that answered.
     caches_behind: int  # Caches passed since then.
     caches_ahead: int  # Caches between here and the router that asked first.
     from_custodian: bool
-
-
-class Journey(_Journey):
-    """Where Data is on its way back, and its `fields`."""
-
     fields: dict[Any, Any]
+
+    def __iter__(self) -> Iterator[int]:
+        return iter((self.hops, self.caches_behind, self.caches_ahead, self.from_custodian))
 
 
 class Sealed:
@@ -77,28 +76,38 @@ class Cargo(Tables):
     """What all Python policies share. A packet's header holds the place of its fields in `kept`."""
 
     place = header(int)
+    passing = number(int)  # The Data in hand, or NONE.
+    leaving = number(int)  # The entry that `on_remove` is being told of, or NONE.
     storing = number(int)  # How many calls about a cache's contents are under way.
 
-    def __init__(self, network: "Network") -> None:
+    def __init__(self) -> None:
         super().__init__()
-        self.net = network.net
+        self.passing = self.leaving = NONE
         self.kept: list[Any] = [{}]  # Never changed once kept, since many packets may carry one.
         self.free: list[int] = []
         self.payloads: dict[int, Any] = {}  # By packet.
-        self.passing: tuple[int, int] | None = None  # The content and row of the Data in hand.
 
-    def keep(self, fields: dict[Any, Any]) -> int:
-        if type(fields) is not dict:
-            raise PolicyError(f"fields must stay a dictionary, not {fields!r}")
-        if not self.free:
-            self._sweep()
-        place = self.free.pop()
-        is_flat = ATOMS.issuperset(map(type, fields.values()))
-        self.kept[place] = fields.copy() if is_flat else Sealed(fields)
-        return place
+    def keeper(self) -> Callable[[dict[Any, Any]], int]:
+        """A function that keeps a copy of some fields, and returns its place."""
+        kept, free = self.kept, self.free
+
+        def keep(fields: dict[Any, Any]) -> int:
+            if type(fields) is not dict:
+                raise PolicyError(f"fields must stay a dictionary, not {fields!r}")
+            if not free:
+                self._sweep()
+            place = free.pop()
+            for value in fields.values():
+                if type(value) not in ATOMS:
+                    kept[place] = Sealed(fields)
+                    return place
+            kept[place] = fields.copy()
+            return place
+
+        return keep
 
     def _sweep(self) -> None:
         self.kept += [None] * (2 * len(self.place) - len(self.kept))
         unused = np.ones(len(self.kept), bool)
         unused[0] = unused[self.place] = False
-        self.free = np.flatnonzero(unused).tolist()
+        self.free += np.flatnonzero(unused).tolist()

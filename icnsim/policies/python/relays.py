@@ -1,7 +1,7 @@
 """Relays: callables for one router, by which compiled hooks reach a user's Python object.
 
 A relay turns row numbers into names for the user's method, then checks its answer and turns that
-back. One that shows a packet returns the place of its fields too, in the answer's upper 32 bits.
+back. One that shows a packet returns a pair of numbers as one: its answer, and its fields' place.
 """
 
 from collections.abc import Callable
@@ -38,7 +38,7 @@ class Relays:
 
     def with_interest(self, name: str, convert: Callable[[str, Any], int] | None) -> Relay:
         method, ids, peers = getattr(self.user, name), self.ids, self.peers
-        kept, keep = self.cargo.kept, self.cargo.keep
+        kept, keep = self.cargo.kept, self.cargo.keeper()
 
         def relay(place: int, content: int, face: int, hops: int, size: int, ahead: bool) -> int:
             interest, before = Interest(), kept[place]
@@ -54,7 +54,7 @@ class Relays:
                     place = keep(interest.fields)
             except ValueError:  # An array has taken a number's place.
                 place = keep(interest.fields)
-            return place << 32 | convert(name, answer) if convert else place << 32
+            return convert(name, answer) << 32 | place if convert else place
 
         return relay
 
@@ -82,36 +82,37 @@ class Relays:
 
     def on_data(self) -> Relay:
         method, ids, peers, names = self.user.on_data, self.ids, self.peers, self.network.names
-        cargo = self.cargo
+        kept, keep = self.cargo.kept, self.cargo.keeper()
 
-        def relay(place: int, packet: int, content: int, face: int, source: int, *rest: Any) -> int:
+        def relay(place: int, content: int, face: int, source: int, *rest: Any) -> int:
             data = Data()
             data.content, data.face, data.source = ids[content], peers[face], names[source]
             data.hops, data.delay_ms, data.prefetch = rest
-            data.fields, cargo.passing = cargo.kept[place].copy(), (content, packet)
+            data.fields = kept[place].copy()
             method(data)
-            cargo.passing = None
-            return (cargo.keep(data.fields) if data.fields else 0) << 32
+            return keep(data.fields) if data.fields else 0
 
         return relay
 
     def admit(self) -> Relay:
-        method, ids, cargo, new = self.user.admit, self.ids, self.cargo, tuple.__new__
-        kept = cargo.kept
+        method, ids, kept, keep = self.user.admit, self.ids, self.cargo.kept, self.cargo.keeper()
 
-        def relay(place: int, packet: int, content: int, *where: Any) -> int:
-            journey, before = new(Journey, where), kept[place]
-            journey.fields, cargo.passing = before.copy(), (content, packet)
+        def relay(place: int, content: int, hops: int, behind: int, ahead: int, far: bool) -> int:
+            journey, before = Journey(), kept[place]
+            journey.hops = hops
+            journey.caches_behind = behind
+            journey.caches_ahead = ahead
+            journey.from_custodian = far
+            journey.fields = before.copy()
             answer = method(ids[content], journey)
-            cargo.passing = None
             try:
                 if journey.fields != before:
-                    place = cargo.keep(journey.fields)
+                    place = keep(journey.fields)
             except ValueError:
-                place = cargo.keep(journey.fields)
-            if answer is True or answer is False:
-                return place << 32 | answer
-            return place << 32 | self.yes_or_no("admit", answer)
+                place = keep(journey.fields)
+            if answer is False:
+                return place
+            return (answer is True or self.yes_or_no("admit", answer)) << 32 | place
 
         return relay
 
