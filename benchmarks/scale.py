@@ -25,7 +25,7 @@ def measure(topology, workload, scheme):
     ready_s = time.perf_counter() - started
     result = sim.run()
     assert result["failed"] == 0
-    assert not sim.network.trainer or np.isfinite(sim.network.trainer.networks.weights).all()
+    assert scheme != "deep-q" or np.isfinite(sim.networks.predictor.weights).all()
     return (
         f"{ready_s:.1f}",
         f"{time.perf_counter() - started:.0f}",

@@ -160,15 +160,22 @@ class Simulation:
         self._inspector.mark(result, self.done.triggered, disturbed=bool(self._outages))
         return result
 
+    @property
+    def networks(self) -> Any:
+        """The routers' Flax networks, with `weights(router)`, `set_weights` and `module`."""
+        for policy in self._policies:
+            if hasattr(policy, "networks"):
+                return policy.networks
+        raise InputError("only the deep-q schemes have networks to save")
+
     def save_networks(self, path: str | os.PathLike[str]) -> None:
         """Write the routers' networks to a new file, which the option `load` reads."""
         self.check_saving(path)
-        self.network.trainer.save(Path(path))
+        self.networks.save(Path(path))
 
     def check_saving(self, path: str | os.PathLike[str]) -> None:
         """Raise now what `save_networks` would raise after the run."""
-        if self.network.trainer is None:
-            raise InputError("only the deep-q schemes have networks to save")
+        _ = self.networks
         if Path(path).exists():
             raise InputError(f"{path} exists already")
         if not os.access(Path(path).parent, os.W_OK):

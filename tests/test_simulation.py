@@ -137,7 +137,7 @@ def test_all_schemes_meet_the_same_requests():
 
 
 def test_tables_agree_with_the_summary_and_go_to_pandas():
-    result = icnsim.run("thesis", SMALL, scheme="mec")
+    result = icnsim.run("thesis", SMALL, scheme="inform")
     assert result.nodes.to_pandas()["requests"].sum() == result["requests"] == 1500
     assert result.links["ack"].sum() == result["packets"]["ack"] > 0
     assert result.timeline.filter(warmup=False)["cache_hits"].sum() == result["cache_hits"]

@@ -36,7 +36,7 @@ def icarus(python, simulation):
         return _run(python, "time_icarus.py", Path(folder, "job.json"))
 
 
-def libcachesim(python, simulation):
+def libcachesim(python, simulation, policy="LRU", passes=3):
     contents, _ = _requests(simulation)
     trace = np.zeros(
         len(contents), [("time", "<u4"), ("id", "<u8"), ("size", "<u4"), ("next", "<i8")]
@@ -45,9 +45,8 @@ def libcachesim(python, simulation):
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "trace.oracleGeneral.bin")
         trace.tofile(path)
-        return _run(
-            python, "time_libcachesim.py", path, simulation.network.net.nodes["capacity"].max()
-        )
+        size = simulation.network.net.nodes["capacity"].max()
+        return _run(python, "time_libcachesim.py", path, size, policy, passes)
 
 
 def stable_baselines(python, settings):

@@ -1,6 +1,6 @@
-"""Times libCacheSim's LRU on a binary trace, its fastest input: TRACE CACHE_SIZE.
+"""Times libCacheSim on a binary trace, its fastest input: TRACE CACHE_SIZE POLICY PASSES.
 
-Run by an interpreter that has libcachesim. The best of three passes counts.
+Run by an interpreter that has libcachesim. The best pass counts.
 """
 
 import json
@@ -9,10 +9,10 @@ import time
 
 import libcachesim
 
-speeds = []
-for _ in range(3):
+size, policy, speeds = int(sys.argv[2]), getattr(libcachesim, sys.argv[3]), []
+for _ in range(int(sys.argv[4])):
     reader = libcachesim.TraceReader(sys.argv[1], libcachesim.TraceType.ORACLE_GENERAL_TRACE)
-    cache = libcachesim.LRU(int(sys.argv[2]), hashpower=max(int(sys.argv[2]).bit_length() + 2, 16))
+    cache = policy(size, hashpower=max(size.bit_length() + 2, 16))
     started = time.process_time()
     miss_ratio, _ = cache.process_trace(reader)
     speeds.append(reader.get_num_of_req() / (time.process_time() - started))

@@ -47,7 +47,6 @@ class Network:
         self.packet_kinds: tuple[str, ...] = PACKET_KINDS
         self.on_reroute: list[Callable[[], None]] = []  # Called when a route has changed.
         self.on_settled: Callable[[], None] | None = None  # Set once there is a driver.
-        self.trainer: Any = None  # Of the routers' networks, if a policy has them.
         self._installed: list[Policy] = []
         self._actions: deque[tuple[Callable[..., Any], tuple[Any, ...]]] = deque()
         self._settling = False

@@ -11,6 +11,7 @@ from icnsim.errors import InputError
 MOST_LABELS = 48
 BINS = 16
 WORD_BITS = 32
+MOST_INPUTS = 256  # Beyond this, values share inputs, which bounds the cost of a network.
 
 Code: TypeAlias = dict[str, list[Any]]  # {"labels": [...]}, {"edges": [...]}, or {} for a flag.
 Encoding: TypeAlias = dict[str, Code]  # By feature. It is saved with the networks.
@@ -34,19 +35,34 @@ def choose_encoding(features: pl.DataFrame) -> Encoding:
     return encoding
 
 
-def encode(features: pl.DataFrame, contents: int, encoding: Encoding) -> tuple[np.ndarray, int]:
-    """A row of words for each content, with a bit for each input, and the number of inputs."""
+def count_inputs(encoding: Encoding) -> int:
+    return sum(map(_size, encoding.values()))
+
+
+def encode(features: pl.DataFrame, contents: int, encoding: Encoding, width: int) -> np.ndarray:
+    """A row of words for each content, with a bit for each of `width` inputs."""
     sizes = [_size(code) for code in encoding.values()]
-    width = sum(sizes)
     words = np.zeros((contents, -(-width // WORD_BITS)), np.uint32)
     for first, (name, code) in zip(accumulate([0, *sizes]), encoding.items(), strict=False):
         if name not in features.columns:
             raise InputError(f"the saved networks need the feature {name!r}")
         places = _places(features[name], code)
         rows = np.flatnonzero(places < _size(code))
-        word, bit = np.divmod(first + places[rows], WORD_BITS)
+        word, bit = np.divmod((first + places[rows]) % width, WORD_BITS)
         words[rows, word] |= (1 << bit).astype(np.uint32)
-    return words, width
+    return words
+
+
+def random_inputs(
+    encoding: Encoding, contents: int, width: int, rng: np.random.Generator
+) -> np.ndarray:
+    """Rows of 0 and 1, for contents that have a few flags, and each feature's values by chance."""
+    inputs, first = np.zeros((contents, width)), 0
+    for size in map(_size, encoding.values()):
+        rows = np.flatnonzero(rng.random(contents) < (1 if size > 1 else 2 / (3 + len(encoding))))
+        inputs[rows, (first + rng.integers(max(size - 1, 1), size=len(rows))) % width] = 1
+        first += size
+    return inputs
 
 
 def _size(code: Code) -> int:

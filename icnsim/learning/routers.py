@@ -1,9 +1,7 @@
 """Every router's Flax network, stacked, and one jitted Optax step that trains a group of them.
 
-Output 0 corrects a prior log demand, under a Poisson loss. Output 1 + i corrects the shortest
-path's Q for interface i, under a Huber loss. A router's parameters are one flat vector, each
-layer's bias and then its kernel, which is how the packet loop reads them. The last kernel is
-transposed, so that a router with few interfaces reads little of it.
+A router's parameters are one flat vector, each layer's bias and then its kernel, which is how the
+packet loop reads them.
 """
 
 import time
@@ -14,86 +12,83 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import optax
-from jax.flatten_util import ravel_pytree
 
 from icnsim.compiled.jit import Stopwatch
 from icnsim.learning.features import WORD_BITS
+from icnsim.learning.layout import BINS, EDGES, SIGNALS, Shape, matrices, prior
 from icnsim.learning.networks import Mlp
 from icnsim.learning.update import Learner, new_learner, update
 
-STEPS = 4  # Gradient steps for a router each time that it is trained.
-
-
-class Shape(NamedTuple):
-    signals: int  # Inputs that are numbers.
-    labels: int  # Inputs that features set to 1.
-    layers: tuple[int, ...]
-    outputs: int
-
-    @property
-    def widths(self) -> tuple[int, ...]:
-        return (self.signals + self.labels, *self.layers, self.outputs)
-
-    @property
-    def parameters(self) -> int:
-        return sum((a + 1) * b for a, b in zip(self.widths, self.widths[1:], strict=False))
+Q_WEIGHT = 8.0  # Of an error in Q, beside the log likelihood of a wait.
+Q_PACE = 0.4  # The share of the learning rate at which its outputs move.
 
 
 class Batch(NamedTuple):
+    """The inputs of some requests and then of some fetches, and what came of each."""
+
     signals: Any
     labels: Any
-    output: Any
-    prior: Any
-    target: Any
-    weight: Any
+    waits: Any  # Since each request: until the next if that has `ended` the wait, else so far.
+    ended: Any
+    ways: Any  # Each fetch's interface. A fetch with a negative one does not count.
+    excesses: Any
 
 
-def _network(shape: Shape) -> Mlp:
-    return Mlp(shape.layers, shape.outputs, start_at_zero=True)
+def module(shape: Shape) -> Mlp:
+    return Mlp(shape.layers, BINS + shape.ways, skip=SIGNALS)
 
 
-def _init(shape: Shape, key: jax.Array) -> Any:
-    return _transpose_last(_network(shape).init(key, jnp.zeros(shape.widths[0], jnp.float32)))
+def to_variables(shape: Shape, weights: Any) -> dict[str, Any]:
+    """A row of parameters as Flax's variables."""
+    layers = enumerate(matrices(shape.sizes, weights))
+    return {"params": {f"Dense_{i}": {"bias": m[0], "kernel": m[1:]} for i, m in layers}}
 
 
-def _transpose_last(variables: Any) -> Any:
-    layers = variables["params"]
-    last = max(layers)
-    return {"params": layers | {last: layers[last] | {"kernel": layers[last]["kernel"].T}}}
+def from_variables(variables: Any) -> jax.Array:
+    return jnp.concatenate([leaf.ravel() for leaf in jax.tree.leaves(variables)])
 
 
-def predict(shape: Shape, params: Any, signals: Any, labels: Any) -> jax.Array:
+def predict(shape: Shape, weights: Any, signals: Any, labels: Any) -> jax.Array:
     """One router's outputs for a batch."""
-    unravel = ravel_pytree(_init(shape, jax.random.key(0)))[1]
-    word, bit = np.divmod(np.arange(shape.labels, dtype=np.uint32), WORD_BITS)
-    hot = labels[..., word] >> bit & 1
+    hot = labels[..., None] >> np.arange(WORD_BITS, dtype=np.uint32) & 1
+    hot = hot.reshape(*labels.shape[:-1], labels.shape[-1] * WORD_BITS)[..., : shape.labels]
     inputs = jnp.concatenate([signals, hot.astype(jnp.float32)], -1)
-    return jnp.asarray(_network(shape).apply(_transpose_last(unravel(params)), inputs))
+    return jnp.asarray(module(shape).apply(to_variables(shape, weights), inputs))
 
 
-def _loss(shape: Shape, params: jax.Array, _: jax.Array, batch: Batch) -> jax.Array:
-    """The target network has already done its part: it gave the Q values that Acks carried."""
-    outputs = predict(shape, params, batch.signals, batch.labels)
-    chosen = batch.output[:, None] == jnp.arange(shape.outputs)
-    value = batch.prior + jnp.where(chosen, outputs, 0).sum(-1)
-    rate = jnp.exp(jnp.minimum(value, 20))
-    # Without this scale the few most popular contents, which are never evicted, would decide all.
-    poisson = (rate - batch.target * value) / jax.lax.stop_gradient(1 + rate)
-    huber = optax.huber_loss(value, batch.target)
-    return (batch.weight * jnp.where(batch.output == 0, poisson, huber)).mean()
+def _loss(shape: Shape, weights: jax.Array, _: jax.Array, batch: Batch) -> jax.Array:
+    """The likelihood of each wait so far under a hazard that is constant in each bin, and a Huber
+    loss on Q. The target network has done its part: it gave the Q values that Acks carried.
+    """
+    outputs = predict(shape, weights, batch.signals, batch.labels)
+    waits, size = batch.waits[:, None], len(batch.waits)
+    log_hazards = outputs[:size, :BINS]
+    expected = jnp.clip(waits - EDGES[:-1], 0, np.diff(EDGES)) * jnp.exp(log_hazards.clip(max=20))
+    ended = batch.ended[:, None] & (EDGES[:-1] < waits) & (waits <= EDGES[1:])
+    # A content that is expected often and never comes again must not outweigh all others.
+    scale = jax.lax.stop_gradient(jnp.maximum(expected / 5, 1))
+    errors = optax.huber_loss(outputs[size:, BINS:], batch.excesses[:, None])
+    errors *= batch.ways[:, None] == np.arange(shape.ways)
+    return (((expected - ended * log_hazards) / scale).sum() + Q_WEIGHT * errors.sum()) / size
 
 
-def _optimiser(learning_rate: float) -> optax.GradientTransformation:
+def _optimiser(shape: Shape, learning_rate: float) -> optax.GradientTransformation:
     def schedule(steps: Any) -> jax.Array:
         return learning_rate * jnp.maximum(jax.lax.rsqrt(1 + steps / 100), 0.1)
 
-    return optax.chain(optax.clip_by_global_norm(1.0), optax.adam(schedule))
+    # The direct way from the signals stays as the prior set it, and Q's noise causes detours.
+    pace = np.ones(shape.parameters, np.float32)
+    last = matrices(shape.sizes, pace)[-1]
+    last[:, BINS:], last[-SIGNALS:] = Q_PACE, 0
+    return optax.chain(optax.clip_by_global_norm(1.0), optax.adam(schedule), optax.scale(pace))
 
 
 @cache
 def _initialiser(shape: Shape, learning_rate: float) -> Any:
     def start(key: jax.Array) -> Learner:
-        return new_learner(ravel_pytree(_init(shape, key))[0], _optimiser(learning_rate))
+        weights = from_variables(module(shape).init(key, jnp.zeros(SIGNALS + shape.labels)))
+        last = prior(shape).ravel()
+        return new_learner(weights.at[-len(last) :].set(last), _optimiser(shape, learning_rate))
 
     return jax.jit(start)
 
@@ -103,14 +98,15 @@ def _trainer(shape: Shape, learning_rate: float, target_interval: int) -> Any:
     step = partial(
         update,
         loss=partial(_loss, shape),
-        optimiser=_optimiser(learning_rate),
+        optimiser=_optimiser(shape, learning_rate),
         target_interval=target_interval,
     )
 
-    def train(learner: Learner, batches: Batch) -> Learner:
-        return jax.lax.scan(lambda state, batch: (step(state, batch), None), learner, batches)[0]
+    def train(job: tuple[Learner, Batch]) -> Learner:
+        return jax.lax.scan(lambda learner, batch: (step(learner, batch), None), *job)[0]
 
-    return jax.jit(jax.vmap(train))
+    # On a CPU, one router after another is quicker than `vmap`.
+    return jax.jit(lambda learners, batches: jax.lax.map(train, (learners, batches)))
 
 
 class Stack:
@@ -126,9 +122,7 @@ class Stack:
         self._trainer, self._compiled = _trainer(shape, learning_rate, target_interval), None
         with jax.default_device(self._cpu):
             first = _initialiser(shape, learning_rate)(jax.random.key(seed))
-        self.learners: Learner = jax.tree.map(
-            lambda leaf: np.repeat(np.asarray(leaf)[None], routers, 0), first
-        )
+        self.learners: Learner = jax.tree.map(lambda leaf: _repeat(leaf, routers), first)
 
     def train(self, routers: np.ndarray, batches: Batch) -> None:
         """`batches` has the axes router, step and sample."""
@@ -141,3 +135,8 @@ class Stack:
         trained = self._compiled(group, batches)
         for leaf, new in zip(*map(jax.tree.leaves, (self.learners, trained)), strict=True):
             leaf[routers] = new
+
+
+def _repeat(leaf: jax.Array, routers: int) -> np.ndarray:
+    """A spare row follows in memory, since the packet loop's vectors read past a layer's end."""
+    return np.repeat(np.asarray(leaf)[None], routers + 1, 0)[:routers]

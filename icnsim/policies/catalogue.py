@@ -39,7 +39,7 @@ SCHEMES = Names(
         "best-route": Scheme("best-route", "lce", "lru"),
         "multicast": Scheme("multicast", "lce", "lru"),
         "inform": Scheme("q-routing", "lce", "lru"),
-        "mec": Scheme("q-routing", "lce", "mec"),
+        "mec": Scheme("q-routing-thrifty", "lce", "mec"),
         "deep-q-thesis": Scheme("deep-q-thesis", "lce", "highest-q"),
         "deep-q": Scheme("deep-q", "lce", "deep-q"),
         "mec-coop": Scheme("q-routing-coop", "lce", "mec-coop"),
@@ -55,6 +55,7 @@ FORWARDING = Names(
         "best-route": "forwarding.nfd:BestRoute",
         "multicast": "forwarding.nfd:Multicast",
         "q-routing": "learned.inform:Inform",
+        "q-routing-thrifty": "learned.thrift:ThriftyQRouting",
         "q-routing-coop": "learned.cooperation:CoopQRouting",
         "deep-q-thesis": "learned.deep_q:ThesisRouting",
         "deep-q": "learned.deep_q:DeepQRouting",
@@ -97,8 +98,8 @@ EVICTION = Names(
         "highest-q": "learned.mec:HighestQ",
         "mec": "learned.mec:Mec",
         "mec-coop": "learned.mec:CoopMec",
-        "deep-q": "learned.deep_q:DeepQEviction",
-        "deep-q-coop": "learned.deep_q:CoopDeepQEviction",
+        "deep-q": "learned.deep_eviction:DeepQEviction",
+        "deep-q-coop": "learned.deep_eviction:CoopDeepQEviction",
     },
 )
 PARTS = {registry.kind: registry for registry in (FORWARDING, ADMISSION, EVICTION)}

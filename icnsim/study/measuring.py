@@ -8,6 +8,7 @@ import polars as pl
 from icnsim.analysis.layout import with_places
 from icnsim.analysis.result import Result
 from icnsim.engine.drivers import Process
+from icnsim.policies.learned.q_routing import Learner
 from icnsim.simulation import Progress, Simulation
 from icnsim.study.jobs import Output
 from icnsim.workload.stream import Workload
@@ -38,9 +39,10 @@ def measure(
     """With `watch`, a learning run also gives the table `routing`."""
     snapshots: list[tuple[Any, ...]] = []
     net = simulation.network.net
-    learns = net.nodes["learns"]
+    policies = simulation.network.policies["forwarding"].values()
+    learns = net.nodes["learns"].any() or any(isinstance(policy, Learner) for policy in policies)
     is_plain = simulation.workload.requests and not (net.play or net.download)
-    if watch and is_plain and learns.any() and len(learns) <= MOST_WATCHED:
+    if watch and is_plain and learns and len(net.nodes) <= MOST_WATCHED:
         simulation.env.process(_watch(simulation, snapshots))
     result = simulation.run(progress=progress)
     tables = {

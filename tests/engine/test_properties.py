@@ -7,7 +7,8 @@ from icnsim.policies.catalogue import SCHEMES
 from tests.cases import checked_run, figures, random_case, random_outages
 
 DEEP = "deep-q:train_interval=50,batch_size=4"
-EXPLORING = ["inform:epsilon=1", "mec:epsilon=0.5", "mec-coop:epsilon=1", f"{DEEP},epsilon=1"]
+THRIFTY = [("mec:", 0.5), ("mec-coop:", 1), (f"{DEEP},", 1)]
+EXPLORING = ["inform:epsilon=1", *(f"{scheme}epsilon={e},allowance=100" for scheme, e in THRIFTY)]
 TABULAR = ["lru", "lcd", "hash", "lru:forwarding=nearest-replica", *EXPLORING[:3]]
 
 

@@ -1,11 +1,13 @@
 import numpy as np
 import polars as pl
 
-from icnsim.learning.features import BINS, choose_encoding, encode
+from icnsim.learning.features import BINS, MOST_INPUTS, choose_encoding, count_inputs, encode
 
 
 def inputs_set(features, encoding=None):
-    words, width = encode(features, len(features), encoding or choose_encoding(features))
+    encoding = encoding or choose_encoding(features)
+    width = min(count_inputs(encoding), MOST_INPUTS)
+    words = encode(features, len(features), encoding, width)
     bits = np.unpackbits(words.view(np.uint8), axis=1, bitorder="little")
     return [np.flatnonzero(row).tolist() for row in bits], width
 
@@ -24,3 +26,8 @@ def test_numbers_of_any_scale_fall_in_ordered_bins():
 def test_a_content_sets_inputs_only_for_the_tags_that_it_has():
     tags = pl.DataFrame({f"tags={i}": [float(i in (3, 249)), 0.0, None] for i in range(250)})
     assert inputs_set(tags) == ([[3, 249], [], []], 250)
+
+
+def test_values_share_inputs_beyond_the_most():
+    tags = pl.DataFrame({f"tags={i}": [float(i == MOST_INPUTS + 5)] for i in range(300)})
+    assert inputs_set(tags) == ([[5]], MOST_INPUTS)

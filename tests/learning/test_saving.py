@@ -19,7 +19,12 @@ def test_networks_are_saved_loaded_and_frozen(tmp_path):
     sim = icnsim.Simulation("thesis", other, scheme=f"deep-q:load={path},frozen=true")
     untrained = icnsim.run("thesis", other, scheme="deep-q:frozen=true")
     assert sim.run()["mean_delay_ms"] < 0.95 * untrained["mean_delay_ms"]
-    assert np.array_equal(sim.network.trainer.networks.weights, Saved.read(path).weights)
+    assert np.array_equal(sim.networks.predictor.weights, Saved.read(path).weights)
+    loaded, fresh = (
+        icnsim.run("grid", other, scheme=f"deep-q:{load}frozen=true")["mean_delay_ms"]
+        for load in (f"load={path},", "")
+    )
+    assert loaded < 0.97 * fresh  # Another topology.
     with pytest.raises(icnsim.InputError, match="exists already"):
         sim.save_networks(path)
 
@@ -31,19 +36,15 @@ def test_format_1_still_opens_and_means_the_same():
     assert sim.router(1).q_values(content) == {0: pytest.approx(38.107, abs=0.001)}
 
 
-@pytest.mark.parametrize(
-    ("topology", "workload", "message"),
-    [("thesis", "churn", "another topology"), ("path:routers=2", "zipf", "feature 'publisher'")],
-)
-def test_networks_that_do_not_fit_are_refused(topology, workload, message):
-    with pytest.raises(icnsim.InputError, match=message):
-        icnsim.Simulation(topology, f"{workload}:requests=99", scheme=f"deep-q:load={FORMAT_1}")
+def test_networks_need_their_features():
+    with pytest.raises(icnsim.InputError, match="feature 'publisher'"):
+        icnsim.Simulation("path:routers=2", "zipf:requests=99", scheme=f"deep-q:load={FORMAT_1}")
 
 
 def test_loaded_networks_bring_their_layers():
     case, scheme = ("path:routers=2", "churn:requests=99"), f"deep-q:load={FORMAT_1}"
     config = icnsim.Simulation(*case, scheme=scheme).result()["config"]
-    assert config["eviction"]["layers"] == list(Saved.read(FORMAT_1).layers) != [32]
+    assert config["eviction"]["layers"] == list(Saved.read(FORMAT_1).shape.layers) != [32]
     with pytest.raises(icnsim.InputError, match="other layers"):
         icnsim.Simulation(*case, scheme=f"{scheme},layers=64")
 
@@ -57,6 +58,6 @@ def test_damaged_pickled_and_newer_files_are_refused(tmp_path):
     np.savez(path, header=np.array({"format": 1}), weights=np.zeros(1))
     with pytest.raises(icnsim.InputError, match="damaged"):
         Saved.read(path)
-    np.savez(path, header=json.dumps({"format": 2}), weights=np.zeros(1))
+    np.savez(path, header=json.dumps({"format": 3}), weights=np.zeros(1))
     with pytest.raises(icnsim.InputError, match="newer icnsim"):
         Saved.read(path)

@@ -5,11 +5,7 @@ import polars as pl
 import pytest
 
 import icnsim
-from icnsim.compiled import native
-from icnsim.engine.entries import find
-from icnsim.learning.routers import predict
 from icnsim.policies.learned.cooperation import BATCH, CHANGE_BYTES
-from icnsim.policies.learned.deep_q import DeepQEviction
 from tests.cases import events, network, requests
 
 CHURN = "churn:requests=1.5e5"
@@ -38,6 +34,35 @@ def test_mec_weighs_requests_by_the_delay_that_a_copy_saves():
     assert kept("n" * 11 + "f", "mec:eviction=highest-q") == ["f"]
 
 
+@pytest.mark.parametrize("scheme", ["mec", "deep-q"])
+def test_a_cache_of_bytes_prefers_many_small_contents_to_one_large(scheme):
+    contents = np.random.default_rng(0).choice(11, 3000, p=[1 / 6] + [1 / 12] * 10)
+    rows = pl.DataFrame({"content": contents, "size_bytes": np.where(contents, 100, 1000)})
+    result = icnsim.run("path:routers=1", rows, scheme=scheme, cache_bytes=1000, sequential=True)
+    assert result["hit_ratio"] > 0.8
+
+
+def test_deep_q_learns_when_a_content_will_come_back():
+    """Each content comes twice, 200 requests apart, so a cache of 50 can serve an eighth."""
+    pairs = np.arange(20_000).reshape(-1, 1, 200).repeat(2, axis=1).ravel()
+    rows, options = pl.DataFrame({"content": pairs}), {"cache_size": 50, "warmup": 20_000}
+    hit_ratio = {
+        scheme: icnsim.run("path:routers=1", rows, scheme=scheme, **options)["hit_ratio"]
+        for scheme in ("lru", "deep-q")
+    }
+    assert hit_ratio["lru"] == 0 and hit_ratio["deep-q"] > 0.11
+
+
+@pytest.mark.parametrize("scheme", ["mec", "deep-q"])
+def test_detours_that_never_pay_cost_no_more_than_the_allowance(scheme):
+    graph = network(("A", "S", 10), ("A", "B", 100), ("B", "S", 100))
+    rows = one_by_one(range(3000))
+    for allowance, least, most in ((0, 20, 20), (0.05, 20.5, 21.3)):
+        result = icnsim.run(graph, rows, scheme=f"{scheme}:epsilon=0.5,allowance={allowance}")
+        assert least <= round(result["mean_delay_ms"], 6) <= most
+        assert result["packets"]["ack"] == 0
+
+
 def test_mec_counts_fade_with_the_half_life():
     graph, rows = network(("A", "S", 1)), one_by_one("xxxxyy")
     assert final_cache(graph, rows, "mec:half_life_s=1000") == ["x"]
@@ -60,29 +85,6 @@ def test_each_idea_lowers_the_delay_under_churn():
     assert delay["deep-q-coop"] < 0.9 * delay["deep-q"]
 
 
-@pytest.mark.parametrize("layers", ["32", "8x5x3"])
-def test_the_packet_loop_evaluates_a_network_as_flax_does(layers):
-    scheme = f"deep-q:layers={layers},train_interval=200"
-    sim = icnsim.Simulation("thesis", "churn:requests=1e4", scheme=scheme)
-    untrained = sim.router(1).q_values(sim.workload.ids[0])
-    sim.run()
-    stack, networks = sim.network.trainer.stack, sim.network.trainer.networks
-    net, eviction = sim.network.net, sim.network.policies["eviction"][1]
-
-    def flax(row):
-        inputs = networks.signals, networks.labels[row]
-        return np.asarray(predict(stack.shape, stack.learners.params[1], *inputs))
-
-    for content in sim.router(1).cache[:5]:
-        q_values, row = sim.router(1).q_values(content), sim.workload.row(content)
-        outputs = flax(row)
-        assert networks.outputs[1:5] == pytest.approx(outputs[1:5], abs=1e-5)
-        assert np.abs(outputs[:2]).min() > 0
-        assert q_values[0] == pytest.approx(max(untrained[0] + 44 * outputs[1], 4), abs=1e-3)
-        native(DeepQEviction.score, DeepQEviction)(eviction, net, native(find)(net, 1, row))
-        assert networks.outputs[0] == pytest.approx(flax(row)[0], abs=1e-5)
-
-
 def test_deep_q_values_a_content_before_it_is_requested():
     """Nearly every content is new, and takes the whole round trip."""
     sim = icnsim.Simulation("path:routers=3", "zipf:requests=3e4,catalogue=1e5", scheme="deep-q")
@@ -96,7 +98,7 @@ def test_deep_q_forwarding_counts_each_request_once_whatever_evicts(options):
     rows = one_by_one(range(40))
     sim = icnsim.Simulation(network(("A", "S", 1)), rows, scheme="deep-q", **options)
     sim.run()
-    assert sim.network.trainer.networks.demand.routers["requests"][0] == 40
+    assert sim.networks.predictor.demand.routers["requests"][0] == 40
 
 
 def specialists(count=30_000):

@@ -16,7 +16,7 @@ def simulated(results):
 
 
 def test_each_figure_is_that_of_a_plain_run():
-    schemes = ["lru", "mec"]
+    schemes = ["lru", "inform"]
     results = icnsim.compare("thesis", ZIPF, schemes, seeds=2, seed=5, cache_size=10)
     assert [(run.setting["scheme"], run.seed) for run in results.runs] == [
         (scheme, seed) for seed in (5, 6) for scheme in schemes
@@ -24,8 +24,8 @@ def test_each_figure_is_that_of_a_plain_run():
     for run in results.runs:
         alone = icnsim.run("thesis", ZIPF, seed=run.seed, cache_size=10, **run.setting).summary
         assert all(run.summary[key] == alone[key] for key in alone.keys() - {"timing"})
-    lru, mec = simulated(results)["control_per_request"]
-    assert lru == 0 < mec
+    lru, inform = simulated(results)["control_per_request"]
+    assert lru == 0 < inform
 
 
 def test_a_learning_run_records_its_routing_from_the_shortest_paths_on():

@@ -23,7 +23,8 @@ from icnsim.engine.state import DATA, LOCAL, NONE, State
 from icnsim.engine.store import set_cost
 from icnsim.errors import InputError
 from icnsim.names import Options
-from icnsim.policies.learned.q_routing import Learner, QRouting
+from icnsim.policies.learned.q_routing import Learner
+from icnsim.policies.learned.thrift import ThriftyQRouting
 
 if TYPE_CHECKING:
     from icnsim.engine.network import Network
@@ -253,6 +254,6 @@ class Cooperation(Learner):
         send_message(net, packet, face)
 
 
-class CoopQRouting(Cooperation, QRouting):
-    class Options(AdvertOptions, QRouting.Options):
+class CoopQRouting(Cooperation, ThriftyQRouting):
+    class Options(AdvertOptions, ThriftyQRouting.Options):
         pass

@@ -1,19 +1,19 @@
-"""Deep Q-Caching: each router's network chooses the interface and what to evict."""
+"""Deep Q-Caching's forwarding: each router's network values its interfaces."""
 
 from typing import TYPE_CHECKING
 
 import numpy as np
 from pydantic import Field
 
-from icnsim.compiled import part
-from icnsim.engine.routes import custodian_of, shortest_q
+from icnsim.compiled import part, table
 from icnsim.engine.state import DATA, State, random
+from icnsim.learning.layout import BINS
 from icnsim.policies.learned.cooperation import AdvertOptions, Cooperation
-from icnsim.policies.learned.demand import MemoryOptions, remember
-from icnsim.policies.learned.mec import TINY, CoopMarginOptions, MarginOptions, Valued
-from icnsim.policies.learned.q_networks import HORIZON, REPLAY, QNetworks
-from icnsim.policies.learned.q_routing import ExplorationOptions, Learner
-from icnsim.policies.learned.training import NetworkOptions, Trainer
+from icnsim.policies.learned.demand import MemoryOptions
+from icnsim.policies.learned.networks import NetworkOptions, Networks
+from icnsim.policies.learned.predictor import Predictor
+from icnsim.policies.learned.q_routing import ExplorationOptions, Learner, nearest_first
+from icnsim.policies.learned.thrift import ThriftOptions, Thrifty
 
 if TYPE_CHECKING:
     from icnsim.engine.network import Network
@@ -29,122 +29,65 @@ class ThesisRouting(Learner):
     class Options(ExplorationOptions, NetworkOptions, MemoryOptions):
         epsilon: float = Field(0.01, ge=0, le=1)  # One try teaches it about many contents.
 
-    networks = part(QNetworks)
+    predictor = part(Predictor)
+    ranks = table(np.int32, per="face")  # Its place among the network's outputs of Q.
 
     def attach(self, network: "Network", nodes: list[int]) -> None:
         super().attach(network, nodes)
-        self.networks = Trainer.of(network, self.options).networks
+        self.networks = Networks.of(network, self.options, self.most_ways)
+        self.predictor, net = self.networks.predictor, network.net
+        places = np.arange(len(net.faces)) - net.nodes["first_face"][net.faces["node"]]
+        self.ranks[nearest_first(net)] = np.minimum(places, self.networks.shape.ways - 1)
         if self.options.frozen:
             self.epsilons[:] = self.epsilon_min = 0.0
 
     def prepare_route(self, net: State, entry: int) -> None:
-        self.networks.forget(entry)
+        self.predictor.forget(entry)
 
-    def estimate(self, net: State, entry: int) -> None:
-        router = net.nodes[net.entries[entry].node]
-        self.networks.observe(net, entry)
-        self.estimate_with(net, entry, self.networks.weights, router.first_face, router.end_face)
+    def excess(self, net: State, entry: int, face: int) -> float:
+        self.predictor.predict(net, entry)
+        return self.last_excess(net, entry, face)
+
+    def last_excess(self, net: State, entry: int, face: int) -> float:
+        return self.predictor.q_unit(net, entry) * self.predictor.outputs[BINS + self.ranks[face]]
 
     def q_value(self, net: State, entry: int, face: int) -> float:
         """Q is learned just after a request is counted, so that is when it is asked for."""
-        counts = self.networks.demand.routers[net.entries[entry].node].requests > 0
-        self.networks.foresee(net, entry, int(counts))
-        self.estimate_with(net, entry, self.networks.weights, face, face + 1)
-        return self.estimates[face]
-
-    def estimate_with(
-        self, net: State, entry: int, weights: np.ndarray, first: int, end: int
-    ) -> None:
-        """Fill `estimates[first:end]`."""
-        row, unit = net.entries[entry], self.networks.q_unit(net, entry)
-        custodian, shift = custodian_of(net, row.content), 1 - net.nodes[row.node].first_face
-        self.networks.evaluate(net, entry, weights, first + shift, end + shift)
-        for face in range(first, end):
-            excess = unit * self.networks.outputs[face + shift] if unit < np.inf else 0.0
-            q = shortest_q(net, face, custodian) + excess
-            self.estimates[face] = max(q, 2 * net.faces[face].delay)
+        counts = self.predictor.demand.routers[net.entries[entry].node].requests > 0
+        self.predictor.predict_by(net, entry, self.predictor.weights, counts)
+        return self.with_excess(net, entry, face, self.last_excess(net, entry, face))
 
     def q_for_ack(self, net: State, entry: int, packet: int, best: int) -> float:
         """As in double Q-learning, the network picks the face and its target values it."""
-        if net.packets[packet].wants_ack:
-            self.estimate_with(net, entry, self.networks.target_weights, best, best + 1)
-        return self.estimates[best]
+        if not net.packets[packet].wants_ack:
+            return self.q(net, entry, best)
+        self.predictor.predict_by(net, entry, self.predictor.target_weights, False)
+        return self.with_excess(net, entry, best, self.last_excess(net, entry, best))
 
-    def learn(self, net: State, entry: int, packet: int, delay: float) -> None:
-        answer, unit = net.packets[packet], self.networks.q_unit(net, entry)
-        excess = (delay - shortest_q(net, answer.face, answer.custodian)) / unit
-        if not np.isfinite(excess):
-            return
-        # Greedy outcomes would drown what exploring finds, so the replay takes a tenth of them.
-        if self.networks.training and (self.explored[entry] or random(net) < 0.1):
-            output = 1 + answer.face - net.nodes[answer.node].first_face
-            self.networks.add_delay(net, entry, output, excess)
-        if answer.kind == DATA:
-            self.networks.last_fetches[entry] = min(delay / unit - 1, 2.0)
+    def take_excess(self, net: State, entry: int, packet: int, face: int, excess: float) -> None:
+        if self.predictor.training and self.is_replayed(net, entry):
+            self.predictor.add_fetch(net, entry, self.ranks[face], excess)
+        if net.packets[packet].kind == DATA:
+            self.predictor.note_delay(net, entry)
 
-
-class DeepQRouting(ThesisRouting):
-    """The network also sees how often a content is requested."""
-
-    def choose_face(self, net: State, entry: int, packet: int) -> int:
-        self.networks.count(net, entry, net.packets[packet].request)
-        return self.choose_or_explore(net, entry, packet)
+    def is_replayed(self, net: State, entry: int) -> bool:
+        """Greedy outcomes would drown what exploring finds, so the replay takes a tenth of them."""
+        return self.explored[entry] or random(net) < 0.1
 
 
-class DeepQEviction(Valued):
-    """Keeps the highest predicted demand times Q.
+class DeepQRouting(Thrifty, ThesisRouting):
+    """The network also sees how often a content is requested, and learns from Data alone."""
 
-    Demand is the requests that will reach this cache within the horizon. Predictions age, so the
-    whole cache is scored again after every two units of requests.
-    """
+    class Options(ThriftOptions, ThesisRouting.Options):
+        epsilon: float = Field(0.01, ge=0, le=1)
 
-    class Options(MarginOptions, NetworkOptions, MemoryOptions):
-        pass
+    def on_miss(self, net: State, entry: int, packet: int) -> None:
+        self.predictor.count(net, entry, net.packets[packet].request)
 
-    stochastic = True
-    networks = part(QNetworks)
-
-    def attach(self, network: "Network", nodes: list[int]) -> None:
-        super().attach(network, nodes)
-        remember(network, nodes, self.options)
-        self.networks = Trainer.of(network, self.options).networks
-
-    def prepare(self, net: State, entry: int) -> None:
-        self.networks.forget(entry)
-
-    def score(self, net: State, entry: int) -> float:
-        networks = self.networks
-        networks.observe(net, entry)
-        networks.evaluate(net, entry, networks.weights, 0, 1)
-        log_demand = networks.prior + networks.outputs[0]
-        return log_demand / np.log(2) + np.log2(net.costs[entry].q + TINY)
-
-    def on_request(self, net: State, entry: int, request: int) -> None:
-        networks, node = self.networks, net.entries[entry].node
-        clock = networks.demand.routers[node]
-        networks.count(net, entry, request)
-        if networks.training:
-            networks.finish_demand(net, node)
-            self.sample(net, entry, clock.unit)
-        if clock.requests % (2 * clock.unit) == 0:
-            self.rescore_all(net, node)
-
-    def sample(self, net: State, entry: int, unit: int) -> None:
-        """Contents are scored when requested and while cached, so learn from both."""
-        router = net.nodes[net.entries[entry].node]
-        chance = 0.45 * (REPLAY // 2) / (HORIZON * unit)
-        if random(net) < chance:
-            self.networks.watch_demand(net, entry)
-        if router.residents and random(net) < chance:
-            place = router.first_slot + int(random(net) * router.residents)
-            self.networks.watch_demand(net, self.heap[place].entry)
+    def is_replayed(self, net: State, entry: int) -> bool:
+        return True
 
 
 class CoopDeepQRouting(Cooperation, DeepQRouting):
     class Options(AdvertOptions, DeepQRouting.Options):
-        pass
-
-
-class CoopDeepQEviction(DeepQEviction):
-    class Options(CoopMarginOptions, DeepQEviction.Options):
         pass

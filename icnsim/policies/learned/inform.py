@@ -8,7 +8,7 @@ from icnsim.compiled import header, number, record, table
 from icnsim.engine.forwarding import send_interest
 from icnsim.engine.policy import Policy
 from icnsim.engine.routes import is_eligible
-from icnsim.engine.state import DATA, NONE, State, random
+from icnsim.engine.state import DATA, NONE, State
 from icnsim.policies.learned.q_routing import QRouting
 
 if TYPE_CHECKING:
@@ -54,22 +54,22 @@ class Phases(QRouting):
     def forward(self, net: State, pit: int, packet: int) -> int:
         entry, interest = net.pits[pit].entry, net.packets[packet]
         phase = self.phases[entry]
-        self.estimate(net, entry)
         if phase.left == 0 or (
-            not phase.exploring and abs(self.estimates[phase.face] - phase.q) > self.delta * phase.q
+            not phase.exploring
+            and abs(self.q(net, entry, phase.face) - phase.q) > self.delta * phase.q
         ):
             phase.exploring = not phase.exploring
             phase.left = self.explore if phase.exploring else self.exploit
-            phase.face = self.best_face(net, packet)
-            phase.q = self.estimates[phase.face]
+            phase.face = self.best_face(net, entry, packet)
+            phase.q = self.q(net, entry, phase.face)
         phase.left -= 1
-        best = phase.face if is_eligible(net, interest, phase.face) else self.best_face(net, packet)
+        best = (
+            phase.face
+            if is_eligible(net, interest, phase.face)
+            else self.best_face(net, entry, packet)
+        )
         send_interest(net, pit, packet, best)
-        router, other, others = net.nodes[interest.node], NONE, 0
-        for face in range(router.first_face, router.end_face * phase.exploring):
-            if face != best and is_eligible(net, interest, face):
-                others += 1
-                other = face if random(net) * others < 1 else other
+        other = self.other_face(net, packet, best) if phase.exploring else NONE
         if other != NONE:
             send_interest(net, pit, packet, other)
         return 1

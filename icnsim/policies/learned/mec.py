@@ -8,9 +8,11 @@ from pydantic import Field
 from icnsim.compiled import number, part, record, table
 from icnsim.engine.entries import expect_rows
 from icnsim.engine.state import State
+from icnsim.engine.store import room_for
+from icnsim.learning.layout import HALF_LIVES, SCALES
 from icnsim.names import Options
 from icnsim.policies.heap import Scored
-from icnsim.policies.learned.demand import SCALES, Demand, MemoryOptions, remember
+from icnsim.policies.learned.demand import Demand, MemoryOptions, remember
 
 if TYPE_CHECKING:
     from icnsim.engine.network import Network
@@ -64,9 +66,9 @@ class HighestQ(Valued):
 
 
 class Mec(Valued):
-    """Evicts the minimum expected cost: request count times Q.
+    """Evicts the minimum expected cost: request count times Q, per byte in a cache of bytes.
 
-    Counts fade with `half_life_s`. Without it, each router uses whichever of five half-lives has
+    Counts fade with `half_life_s`. Without it, each router uses whichever of eight half-lives has
     lately predicted its requests best, by the quadratic score 2 p(request) - sum of p squared.
     """
 
@@ -75,7 +77,11 @@ class Mec(Valued):
 
     demand = part(Demand)
     judges = table(
-        record(scale="i8", squares=("f8", (SCALES,)), merits=("f8", (SCALES,))), per="node"
+        record(
+            scale="i8",
+            **dict.fromkeys(("decays", "totals", "squares", "merits"), ("f8", (SCALES,))),
+        ),
+        per="node",
     )
 
     def attach(self, network: "Network", nodes: list[int]) -> None:
@@ -83,6 +89,7 @@ class Mec(Valued):
         remember(network, nodes, self.options)
         self.demand = Demand(network, self.options.half_life_s)
         self.judges["scale"] = SCALES - 1
+        self.judges["decays"] = np.exp2(-1 / np.outer(self.demand.routers["unit"], HALF_LIVES))
 
     def prepare(self, net: State, entry: int) -> None:
         self.demand.forget(entry)
@@ -91,21 +98,23 @@ class Mec(Valued):
         """All counts fade alike, so adding the time of the last request keeps scores comparable."""
         content, scale = self.demand.contents[entry], self.judges[net.entries[entry].node].scale
         cost = (content.counts[scale] + TINY) * (net.costs[entry].q + TINY)
-        return np.log2(cost) + content.clock * (1 << 2 * (SCALES - 1 - scale))
+        return np.log2(cost / max(room_for(net, entry), 1)) + content.clock / HALF_LIVES[scale]
 
     def on_request(self, net: State, entry: int, request: int) -> None:
         self.demand.count(net, entry)
         if self.demand.half_life_s == 0:
-            self.judge(net, net.entries[entry].node)
+            self.judge(net, entry)
 
-    def judge(self, net: State, node: int) -> None:
+    def judge(self, net: State, entry: int) -> None:
+        node = net.entries[entry].node
         judge, router = self.judges[node], self.demand.routers[node]
         for scale in range(SCALES):
-            count, share = self.demand.faded[scale], 1 / max(router.totals[scale] - 1, 1.0)
-            squares = judge.squares[scale] * self.demand.tick_decays[node, scale] ** 2
+            decay, count = judge.decays[scale], self.demand.contents[entry].counts[scale] - 1.0
+            total, squares = judge.totals[scale] * decay, judge.squares[scale] * decay**2
+            share = 1 / max(total, 1.0)
             merit = share * (2 * count - share * squares)
-            judge.merits[scale] = judge.merits[scale] * self.demand.tick_decays[node, 2] + merit
-            judge.squares[scale] = squares + 2 * count + 1
+            judge.merits[scale] = judge.merits[scale] * judge.decays[4] + merit
+            judge.totals[scale], judge.squares[scale] = total + 1, squares + 2 * count + 1
         if router.requests % (2 * router.unit) == 0:
             best = judge.scale
             for scale in range(SCALES):

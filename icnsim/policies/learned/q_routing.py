@@ -25,83 +25,115 @@ class ExplorationOptions(Options):
     epsilon_min: float = Field(0.0, ge=0, le=1)
 
 
+def nearest_first(net: State) -> np.ndarray:
+    """The faces, with each router's in the order of their round trips."""
+    return np.lexsort((net.faces["round_trip"], net.faces["node"]))
+
+
 class Learner(CompiledForwarding):
-    """Epsilon-greedy forwarding. A subclass supplies `estimate` and `learn`."""
+    """Epsilon-greedy forwarding by Q, which is the shortest path's round trip plus an excess.
+
+    A subclass supplies `excess` and `take_excess`.
+    """
 
     learns = measures = stochastic = True
+    most_ways = 2**30  # The nearest neighbours that a router considers, beside the shortest path.
 
-    estimates = table(np.float64, per="face")  # Q values of the content in hand.
+    ways = table(np.int32, per="face")
+    way_ends = table(np.int32, per="node")  # A router's ways start at its first face.
     explored = table(np.bool_, per="entry")  # Its last Interest left by a random face.
     epsilons = table(np.float64, per="node")
     epsilon_factor = number(float)
     epsilon_min = number(float)
 
     def attach(self, network: "Network", nodes: list[int]) -> None:
+        first, end = network.net.nodes["first_face"], network.net.nodes["end_face"]
+        self.ways[:] = nearest_first(network.net)
+        self.way_ends[:] = first + np.minimum(end - first, self.most_ways)
         self.epsilons[:] = self.options.epsilon
         self.epsilon_factor = self.options.epsilon_decay ** (1 / 1000)
         self.epsilon_min = min(self.options.epsilon_min, self.options.epsilon)
         remember(network, nodes, self.options)
 
-    def estimate(self, net: State, entry: int) -> None:
-        """Fill `estimates` for each face of the entry's router."""
+    def excess(self, net: State, entry: int, face: int) -> float:
         raise NotImplementedError
 
-    def learn(self, net: State, entry: int, packet: int, delay: float) -> None:
+    def take_excess(self, net: State, entry: int, packet: int, face: int, excess: float) -> None:
+        """Learn that a fetch has taken so much longer than the shortest path through the face."""
         raise NotImplementedError
+
+    def on_miss(self, net: State, entry: int, packet: int) -> None:
+        """A face is about to be chosen."""
+
+    def q(self, net: State, entry: int, face: int) -> float:
+        return self.with_excess(net, entry, face, self.excess(net, entry, face))
+
+    def with_excess(self, net: State, entry: int, face: int, excess: float) -> float:
+        shortest = shortest_q(net, face, custodian_of(net, net.entries[entry].content))
+        return max(shortest + excess, net.faces[face].round_trip)
 
     def q_value(self, net: State, entry: int, face: int) -> float:
-        self.estimate(net, entry)
-        return self.estimates[face]
+        return self.q(net, entry, face)
 
     def choose_face(self, net: State, entry: int, packet: int) -> int:
-        return self.choose_or_explore(net, entry, packet)
-
-    def choose_or_explore(self, net: State, entry: int, packet: int) -> int:
-        interest = net.packets[packet]
-        self.estimate(net, entry)
-        best = self.best_face(net, packet)
+        best = self.best_face(net, entry, packet)
         self.publish(net, entry, self.q_for_ack(net, entry, packet, best))
-        epsilon = self.epsilons[interest.node]
-        self.epsilons[interest.node] = max(epsilon * self.epsilon_factor, self.epsilon_min)
-        self.explored[entry] = random(net) < epsilon
-        return self.any_face(net, packet) if self.explored[entry] else best
+        self.explored[entry] = self.explores(net, net.packets[packet].node)
+        return self.other_face(net, packet, NONE) if self.explored[entry] else best
 
-    def best_face(self, net: State, packet: int) -> int:
-        """The eligible face with the lowest estimate. The shortest path wins a tie."""
+    def explores(self, net: State, node: int) -> bool:
+        epsilon = self.epsilons[node]
+        self.epsilons[node] = max(epsilon * self.epsilon_factor, self.epsilon_min)
+        return random(net) < epsilon
+
+    def best_face(self, net: State, entry: int, packet: int) -> int:
+        """The eligible face with the lowest Q. The shortest path wins a tie."""
         interest = net.packets[packet]
-        router = net.nodes[interest.node]
-        best = route(net, interest.node, interest.custodian).face
-        for face in range(router.first_face, router.end_face):
-            if self.estimates[face] < self.estimates[best] and is_eligible(net, interest, face):
-                best = face
+        best = shortest = route(net, interest.node, interest.custodian).face
+        lowest = -1.0  # Without a choice, no Q is needed.
+        for face in self.ways[net.nodes[interest.node].first_face : self.way_ends[interest.node]]:
+            if face != shortest and is_eligible(net, interest, face):
+                lowest = self.q(net, entry, shortest) if lowest < 0 else lowest
+                q = self.q(net, entry, face)
+                if q < lowest:
+                    best, lowest = face, q
         return best
 
-    def any_face(self, net: State, packet: int) -> int:
-        interest = net.packets[packet]
-        router, chosen, eligible = net.nodes[interest.node], NONE, 0
-        for face in range(router.first_face, router.end_face):
-            if is_eligible(net, interest, face):
+    def other_face(self, net: State, packet: int, but: int) -> int:
+        """An eligible face by chance, or NONE."""
+        interest, chosen, eligible = net.packets[packet], NONE, 0
+        for face in self.ways[net.nodes[interest.node].first_face : self.way_ends[interest.node]]:
+            if face != but and is_eligible(net, interest, face):
                 eligible += 1
                 if random(net) * eligible < 1:
                     chosen = face
         return chosen
 
     def q_for_ack(self, net: State, entry: int, packet: int, best: int) -> float:
-        return self.estimates[best]
+        return self.q(net, entry, best)
 
     def on_outcome(self, net: State, entry: int, packet: int, delay: float) -> None:
         self.take_outcome(net, entry, packet, delay)
 
     def take_outcome(self, net: State, entry: int, packet: int, delay: float) -> None:
         if net.packets[packet].waypoint == NONE:
-            self.learn(net, entry, packet, delay)
+            self.learn(net, entry, packet, net.packets[packet].face, delay)
         if net.packets[packet].kind != ACK:  # Data follows an Ack, and eviction waits for Data.
-            self.estimate(net, entry)
-            router = net.nodes[net.entries[entry].node]
-            lowest = np.inf
-            for face in range(router.first_face, router.end_face):
-                lowest = min(lowest, self.estimates[face])
-            self.publish(net, entry, lowest if lowest < np.inf else delay)
+            self.publish_lowest(net, entry, delay)
+
+    def learn(self, net: State, entry: int, packet: int, face: int, delay: float) -> None:
+        excess = delay - shortest_q(net, face, net.packets[packet].custodian)
+        if np.isfinite(excess):
+            self.take_excess(net, entry, packet, face, excess)
+
+    def publish_lowest(self, net: State, entry: int, otherwise: float) -> None:
+        row = net.entries[entry]
+        shortest = route(net, row.node, custodian_of(net, row.content)).face
+        lowest = np.inf if shortest == NONE else self.q(net, entry, shortest)
+        for face in self.ways[net.nodes[row.node].first_face : self.way_ends[row.node]]:
+            if face != shortest:
+                lowest = min(lowest, self.q(net, entry, face))
+        self.publish(net, entry, lowest if lowest < np.inf else otherwise)
 
     def publish(self, net: State, entry: int, q: float) -> None:
         set_cost(net, entry, q)
@@ -132,29 +164,21 @@ class QRouting(Learner):
         for slot in range(SLOTS):
             self.learned[entry].faces[slot], self.learned[entry].excess[slot] = NONE, 0.0
 
-    def estimate(self, net: State, entry: int) -> None:
-        row, learned = net.entries[entry], self.learned[entry]
-        router, custodian = net.nodes[row.node], custodian_of(net, row.content)
-        for face in range(router.first_face, router.end_face):
-            self.estimates[face] = shortest_q(net, face, custodian)
+    def excess(self, net: State, entry: int, face: int) -> float:
+        learned, excess = self.learned[entry], 0.0
         for slot in range(SLOTS):
-            face = learned.faces[slot]
-            if face != NONE:
-                q = self.estimates[face] + learned.excess[slot]
-                self.estimates[face] = max(q, net.faces[face].round_trip)
+            excess = learned.excess[slot] if learned.faces[slot] == face else excess
+        return excess
 
-    def learn(self, net: State, entry: int, packet: int, delay: float) -> None:
-        answer, learned = net.packets[packet], self.learned[entry]
-        excess = delay - shortest_q(net, answer.face, answer.custodian)
-        if not np.isfinite(excess):
-            return
+    def take_excess(self, net: State, entry: int, packet: int, face: int, excess: float) -> None:
+        learned = self.learned[entry]
         place = 0
         for slot in range(SLOTS):
-            if learned.faces[slot] == answer.face:
+            if learned.faces[slot] == face:
                 place = slot
                 break
             if abs(learned.excess[slot]) < abs(learned.excess[place]):
                 place = slot
-        if learned.faces[place] != answer.face:
-            learned.faces[place], learned.excess[place] = answer.face, 0.0
+        if learned.faces[place] != face:
+            learned.faces[place], learned.excess[place] = face, 0.0
         learned.excess[place] += self.learning_rate * (excess - learned.excess[place])

@@ -1,0 +1,120 @@
+"""Deep Q-Caching's eviction: each router's network predicts when a content is next requested."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from icnsim.compiled import Record, number, part, record, table
+from icnsim.compiled.vectors import LANES
+from icnsim.engine.policy import Policy
+from icnsim.engine.state import State
+from icnsim.engine.store import room_for
+from icnsim.learning.layout import WAYS
+from icnsim.policies.learned.demand import MemoryOptions, remember
+from icnsim.policies.learned.hazards import steady_until, to_hazards, worth
+from icnsim.policies.learned.mec import TINY, CoopMarginOptions, MarginOptions
+from icnsim.policies.learned.networks import NetworkOptions, Networks
+from icnsim.policies.learned.predictor import Predictor
+from icnsim.policies.learned.sharing import Sharing
+from icnsim.policies.sampling import Random
+
+if TYPE_CHECKING:
+    from icnsim.engine.network import Network
+
+CANDIDATES = 32
+VALUE = record(due="f8", score="f8")  # The score holds until the router's clock is `due`.
+
+
+class DeepQEviction(Random):
+    """Keeps what saves the most delay for its room and its time in the cache.
+
+    For each newcomer a hand passes over some residents, and values anew those that are due. The
+    candidate is the weakest of them and of the last pass's weakest.
+    """
+
+    class Options(MarginOptions, NetworkOptions, MemoryOptions):
+        share: bool = False
+
+    measures = True
+    predictor = part(Predictor)
+    margin = number(float)
+    values = table(VALUE, per="slot")
+    hands = table(record(place="i4", weakest="i4", lowest="f8"), per="node")
+    offer = table(VALUE)
+    hazards = table(np.float32)
+
+    @classmethod
+    def create(cls, options: Any) -> Policy:
+        return (SharingEviction if options.share else DeepQEviction)(options)
+
+    def attach(self, network: "Network", nodes: list[int]) -> None:
+        super().attach(network, nodes)
+        remember(network, nodes, self.options)
+        self.networks = Networks.of(network, self.options, WAYS)
+        self.predictor, self.margin = self.networks.predictor, 1 + self.options.margin
+        self.offer, self.hazards = np.zeros(1, VALUE), np.zeros(LANES)
+
+    def prepare(self, net: State, entry: int) -> None:
+        self.predictor.forget(entry)
+
+    def on_request(self, net: State, entry: int, request: int) -> None:
+        self.predictor.count(net, entry, request)
+
+    def on_hit(self, net: State, entry: int) -> None:
+        self.values[self.slot_of[entry]].due = 0.0
+
+    def on_cost(self, net: State, entry: int) -> None:
+        self.values[self.slot_of[entry]].due = 0.0
+
+    def on_offer(self, net: State, entry: int) -> int:
+        self.predictor.note_delay(net, entry)
+        return 0
+
+    def on_insert(self, net: State, entry: int) -> None:
+        self.values[self.add(net, entry)].due = 0.0
+
+    def on_remove(self, net: State, entry: int) -> None:
+        hole = self.slot_of[entry]
+        self.values[hole] = self.values[self.discard(net, entry)]
+
+    def choose_victim(self, net: State, newcomer: int) -> int:
+        node = net.entries[newcomer].node
+        router, hand = net.nodes[node], self.hands[node]
+        now, values = self.predictor.demand.routers[node].clock, self.values[router.first_slot :]
+        self.appraise(net, newcomer, now, self.offer[0])
+        weakest = place = min(hand.weakest, router.residents - 1)
+        lowest, residents, following = np.inf, router.residents, hand.place
+        for _ in range(1 + min(CANDIDATES, residents)):
+            if values[place].due <= now:
+                self.appraise(net, self.residents[router.first_slot + place], now, values[place])
+            if values[place].score < lowest:
+                lowest, weakest = values[place].score, place
+            place = following if following < residents else 0
+            following = place + 1
+        hand.place, hand.weakest, hand.lowest = place, weakest, lowest
+        if self.offer[0].score <= lowest * self.margin:
+            return newcomer
+        return self.residents[router.first_slot + weakest]
+
+    def appraise(self, net: State, entry: int, now: float, value: Record) -> None:
+        """A router knows too little of waits that are longer than half its life to count on them.
+
+        A content is not looked at again while it is predicted to stay well above the weakest.
+        """
+        self.predictor.predict(net, entry)
+        to_hazards(self.predictor.outputs, self.hazards)
+        since = self.predictor.demand.contents[entry].clock
+        saving = (net.costs[entry].q + TINY) / max(room_for(net, entry), 1)
+        floor = 3 * self.hands[net.entries[entry].node].lowest / saving
+        value.score = saving * worth(self.hazards, now - since, now / 2)
+        due = since + steady_until(self.hazards, now - since, floor)
+        value.due = min(due, now + now / 8 + 0.05)  # A young network soon knows better.
+
+
+class SharingEviction(Sharing, DeepQEviction):
+    pass
+
+
+class CoopDeepQEviction(DeepQEviction):
+    class Options(CoopMarginOptions, DeepQEviction.Options):
+        pass
