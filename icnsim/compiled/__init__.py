@@ -2,7 +2,7 @@
 
 from icnsim.compiled.calls import ask, ask_python, tell, tell_python
 from icnsim.compiled.jit import compiled, native, seldom, summing
-from icnsim.compiled.rows import prefetch, prefetch_at
+from icnsim.compiled.rows import prefetch, prefetch_at, prefetch_row
 from icnsim.compiled.tables import Record, Tables, header, number, part, record, table
 
 __all__ = [
@@ -17,6 +17,7 @@ __all__ = [
     "part",
     "prefetch",
     "prefetch_at",
+    "prefetch_row",
     "record",
     "seldom",
     "summing",

@@ -89,3 +89,10 @@ prefetch_at = or_plain(_prefetch_at, lambda address: None)
 @compiled
 def prefetch(table: Any, row: int) -> None:
     prefetch_at(np.intp(table.ctypes.data) + row * table.itemsize)
+
+
+@compiled
+def prefetch_row(table: Any, row: int) -> None:
+    """For rows that are wider than a cache line."""
+    prefetch(table, row)
+    prefetch_at(np.intp(table.ctypes.data) + (row + 1) * table.itemsize - 1)

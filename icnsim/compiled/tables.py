@@ -25,6 +25,7 @@ from icnsim.compiled.rows import Rows
 T = TypeVar("T")
 Record: TypeAlias = Any  # One row of a table, whose columns read as attributes in compiled code.
 WORD = ir.IntType(64)
+MOST_SPARE_BYTES = 2**30
 
 
 def record(**columns: DTypeLike) -> np.dtype:
@@ -140,6 +141,7 @@ class Tables:
         self.address = self.words.ctypes.data
         raw = self.words.data.cast("B") if len(self.words) else memoryview(b"")
         self.views: Any = {int: raw.cast("q"), float: raw.cast("d"), bool: raw.cast("?")}
+        self._rooms: dict[str, tuple[np.ndarray, np.ndarray]] = {}
         self._hooks: dict[str, Any] = {}
         for name, field in self.fields.items():
             if isinstance(field, Table):
@@ -162,12 +164,19 @@ class Tables:
         return [f for f in self.fields.values() if isinstance(f, Table) and f.per == thing]
 
     def resize(self, thing: str, rows: int) -> None:
-        """Lengthen each table that has a row per `thing`."""
+        """Lengthen each table that has a row per `thing`.
+
+        One that grows again is given room to spare, which takes no memory until it is written.
+        """
         for field in self.tables_per(thing):
             old = getattr(self, field.name)
-            new = np.zeros((rows, *old.shape[1:]), field.dtype)
-            new[: len(old)] = old
-            setattr(self, field.name, new)
+            room, given = self._rooms.get(field.name, (old, old))
+            if given is not old or len(room) < rows:
+                spare = min(7 * rows, MOST_SPARE_BYTES // max(old[:1].nbytes, 1)) * (len(old) > 0)
+                room = np.zeros((rows + spare, *old.shape[1:]), field.dtype)
+                room[: len(old)] = old
+            setattr(self, field.name, room[:rows])
+            self._rooms[field.name] = room, getattr(self, field.name)
 
 
 # The rest teaches Numba about `Tables`, through its low-level extension API.

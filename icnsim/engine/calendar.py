@@ -7,11 +7,13 @@ only the first of those on each link, and the rest wait behind it.
 
 import numpy as np
 
-from icnsim.compiled import Record, compiled, prefetch, seldom
+from icnsim.compiled import Record, compiled, prefetch, prefetch_row, seldom
+from icnsim.engine.entries import expect
 from icnsim.engine.heap import precedes, push, replace
-from icnsim.engine.state import NONE, State
+from icnsim.engine.state import DATA, NONE, State
 
 MOST_LISTED = 16
+MANY_ROWS = 4096  # More than the processor keeps near.
 
 
 @compiled
@@ -37,7 +39,8 @@ def join_lane(net: State, packet: int, face: int, time: float) -> None:
         enter_heap(net, packet, face, time)
     else:
         behind = net.lanes[link.last]
-        behind.time, behind.order, behind.item = time, net.order, packet
+        behind.time, behind.order, behind.packet = time, net.order, packet
+        behind.token = net.packets[packet].token
         net.order += 1
     link.last = packet
 
@@ -104,11 +107,29 @@ def take_heaped(net: State) -> int:
     packet, face = net.heap[0].item, net.heap[0].face
     if face != NONE and net.faces[face].last != packet:
         behind = net.lanes[packet]
-        prefetch(net.packets, behind.item)
-        prefetch(net.lanes, behind.item)
-        replace(net.heap, net.places, net.heaped, 0, behind.time, behind.order, behind.item, face)
+        if net.packets_used > MANY_ROWS:
+            look_ahead(net, behind.packet, net.faces[face].last)
+        replace(net.heap, net.places, net.heaped, 0, behind.time, behind.order, behind.packet, face)
         return packet
     if face != NONE:
         net.faces[face].last = NONE
     leave_heap(net, 0)
     return packet
+
+
+@compiled
+def look_ahead(net: State, packet: int, last: int) -> None:
+    """Start to load what a link's next two packets will need, in two steps."""
+    header = net.packets[packet]
+    if header.kind == DATA and header.receiver == NONE:
+        pending = net.pits[header.token]
+        prefetch(net.entries, pending.entry)
+        prefetch_row(net.packets, pending.first)
+        prefetch(net.ins, pending.first)
+        prefetch(net.places, pending.first)
+    expect(net, header.node, header.content)
+    if packet != last:
+        behind = net.lanes[packet]
+        prefetch_row(net.packets, behind.packet)
+        prefetch(net.lanes, behind.packet)
+        prefetch_row(net.pits, behind.token)

@@ -40,7 +40,7 @@ def send(net: State, packet: int, face: int) -> None:
     schedule(net, packet, face, departure + link.delay)
 
 
-@seldom
+@compiled
 def transmit(net: State, packet: int, face: int, size: int) -> bool:
     """Queue `size` bytes, unless the queue is full."""
     link, load = net.faces[face], net.loads[face]

@@ -45,6 +45,7 @@ def new_interest(net: State, node: int, content: int, size: int, purpose: int) -
     interest = net.packets[packet]
     interest.kind, interest.purpose, interest.budget = INTEREST, purpose, DETOURS
     interest.retries, interest.wants_ack, interest.from_custodian = 0, False, False
+    interest.has_requester = False
     interest.node, interest.face, interest.content = node, LOCAL, content
     interest.custodian, interest.waypoint = custodian_of(net, content), NONE
     interest.receiver, interest.source, interest.hops, interest.caches = NONE, NONE, 0, 0

@@ -51,7 +51,8 @@ def new_request(net: State, node: int, content: int, size: int, requester: int) 
     if net.issued == net.pause_at:
         net.until = 0.0
     packet = new_interest(net, node, content, size, REQUEST)
-    net.requesters[packet] = requester
+    if requester:
+        net.packets[packet].has_requester, net.requesters[packet] = True, requester
     count_start(net, net.packets[packet])
     trace(net, ISSUED, node, NONE, net.packets[packet])
     return packet
@@ -89,7 +90,7 @@ def end_request(net: State, packet: int, outcome: int, hops: float, hit_bytes: i
     count_end(net, ended, outcome, hops, hit_bytes)
     if net.on_end:
         tell(net.on_end, net, packet, outcome, hit_bytes)
-    if net.requesters[packet]:
+    if ended.has_requester:
         tell(net.requesters[packet], net, packet, outcome)
 
 

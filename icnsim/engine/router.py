@@ -1,6 +1,6 @@
 """What a router does with Interests, Data and Acks."""
 
-from icnsim.compiled import Record, ask, compiled, seldom, tell
+from icnsim.compiled import Record, ask, compiled, prefetch_row, seldom, tell
 from icnsim.engine.calendar import cancel_alarm
 from icnsim.engine.entries import acquire, find, release, remember
 from icnsim.engine.forwarding import forward, forward_anew, goes_again, next_waypoint
@@ -227,6 +227,8 @@ def deliver(net: State, pit: int, packet: int) -> None:
     waiter = pending.first
     while waiter != NONE:
         after = net.ins[waiter].next
+        if after != NONE:
+            prefetch_row(net.packets, after)
         satisfy(net, waiter, packet)
         waiter = after
     close_pit(net, pit)

@@ -70,6 +70,7 @@ PACKET = record(
     retries="i1",
     wants_ack="?",
     from_custodian="?",
+    has_requester="?",
     node="i4",
     face="i4",  # By which it arrives.
     content="i4",
@@ -86,6 +87,7 @@ PACKET = record(
     sent="f8",  # When the Interest left the last PIT, or its client. Its answers echo this.
 )
 EVENT = record(time="f8", order="i8", item="i4", face="i4")  # In the heap, an alarm has no face.
+LANE = record(time="f8", order="i8", packet="i4", token="i4")
 QUEUED = record(leaves="f8", behind="i4")
 ALARM = record(hook="i8", subject="i8", reason="i1")
 # What a router knows of a content. It lives while the cache, the PIT or a policy holds it.
@@ -211,7 +213,7 @@ class State(Tables):
     heaped = number(int)
     places = table(np.int32, per="packet")  # In the heap, counted from 1.
     order = number(int)
-    lanes = table(EVENT, per="packet")  # The arrival of the packet that waits behind this one.
+    lanes = table(LANE, per="packet")  # The arrival of the packet that waits behind this one.
     queues = table(QUEUED, per="packet")
     alarms = table(ALARM, per="packet")
 
