@@ -57,15 +57,12 @@ class Field:
 class Number(Field):
     def __init__(self, kind: type) -> None:
         self.kind, self.numba_type = kind, SCALARS[kind]
-        self.stride = 8 // np.dtype(kind).itemsize
 
     def __get__(self, owner: "Tables", _: type) -> Any:
-        if owner is None:
-            return self
-        return owner.views[self.kind][owner.offsets[self.name] * self.stride]
+        return self if owner is None else owner._cells[self][0]
 
     def __set__(self, owner: "Tables", value: Any) -> None:
-        owner.views[self.kind][owner.offsets[self.name] * self.stride] = self.kind(value)
+        owner._cells[self][0] = self.kind(value)
 
 
 class Part(Field):
@@ -139,12 +136,13 @@ class Tables:
     def __init__(self) -> None:
         self.words = np.zeros(sum(field.width for field in self.fields.values()), np.int64)
         self.address = self.words.ctypes.data
-        raw = self.words.data.cast("B") if len(self.words) else memoryview(b"")
-        self.views: Any = {int: raw.cast("q"), float: raw.cast("d"), bool: raw.cast("?")}
+        self._cells: dict[Number, Any] = {}  # Python reads a memoryview faster than an array.
         self._rooms: dict[str, tuple[np.ndarray, np.ndarray]] = {}
         self._hooks: dict[str, Any] = {}
         for name, field in self.fields.items():
-            if isinstance(field, Table):
+            if isinstance(field, Number):
+                self._cells[field] = field.words(self).view(field.kind).data
+            elif isinstance(field, Table):
                 setattr(self, name, np.zeros((0,) * field.ndim, field.dtype))
 
     @classmethod

@@ -5,7 +5,7 @@ from heapq import heappush
 from typing import Any
 
 import simpy
-from simpy.events import NORMAL, EventPriority
+from simpy.events import NORMAL
 
 from icnsim.engine.state import State
 
@@ -32,9 +32,8 @@ class Clock(simpy.Environment):
         """An event at exactly `time`, which `now + (time - now)` can miss by a rounding."""
         event = simpy.Event(self)
         event._ok, event._value = True, value
-        heappush(
-            self._queue, (max(time, self._now), EventPriority(priority), next(self._eid), event)
-        )
+        entry: Any = max(time, self._now), priority, next(self._eid), event
+        heappush(self._queue, entry)
         return event
 
 

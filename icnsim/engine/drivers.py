@@ -1,5 +1,6 @@
 """The two ways in which SimPy drives the same router logic, with the same results."""
 
+from collections import deque
 from collections.abc import Callable, Generator
 from math import inf
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
@@ -106,6 +107,33 @@ class Packet(NamedTuple):
     order: int
 
 
+class Box:
+    """As `simpy.Store`, but a waiting process gets an item at once, which spares two events."""
+
+    def __init__(self, env: simpy.Environment) -> None:
+        self.env = env
+        self.items: deque[Any] = deque()
+        self.getters: deque[Any] = deque()
+
+    def get(self) -> simpy.Event:
+        event: Any = simpy.Event(self.env)
+        if self.items:
+            event._ok, event._value, event.callbacks = True, self.items.popleft(), None
+        else:
+            self.getters.append(event)
+        return event
+
+    def put(self, item: Any) -> None:
+        if not self.getters:
+            self.items.append(item)
+            return
+        event, active = self.getters.popleft(), self.env._active_proc
+        callbacks, event._ok, event._value, event.callbacks = event.callbacks, True, item, None
+        for callback in callbacks:
+            callback(event)
+        self.env._active_proc = active
+
+
 class Processes(Driver):
     """Every router and interface is a process, and every packet and timer an event.
 
@@ -118,9 +146,10 @@ class Processes(Driver):
         self.take_event, self.next_request_time = native(take_event), native(next_request_time)
         self.net.most_listed = NONE  # Packets pass through the list, and only alarms stay.
         env, nodes = self.env, range(len(self.net.nodes))
-        self.inboxes = [simpy.Store(env) for _ in nodes]
-        self.outboxes = [simpy.Store(env) for _ in self.net.faces]
-        self.idle = env.event()
+        self.inboxes = [Box(env) for _ in nodes]
+        self.outboxes = [Box(env) for _ in self.net.faces]
+        self.peers = self.net.faces["peer"].tolist()
+        self.idle = env.event().succeed()
         self.alarm, self.polling = NONE, False  # The order of the alarm that SimPy waits for.
         self.started.callbacks.append(lambda _: self.collect())
         env.process(self.clients())
@@ -153,7 +182,7 @@ class Processes(Driver):
         self.env.at(time_s, PACKETS + packet.order, packet).callbacks.append(self.arrive)
 
     def arrive(self, event: simpy.Event) -> None:
-        packet: Any = event.value
+        packet: Any = event._value
         self.inboxes[packet.node].put(packet)
 
     def step(self, row: int) -> None:
@@ -179,17 +208,19 @@ class Processes(Driver):
 
     def collect(self) -> None:
         net, env = self.net, self.env
-        while net.listed:
-            due_s, order, _, face = net.short_list[net.listed - 1 : net.listed].item()
-            row = self.take_event(net, True)
-            header = net.packets[row]
-            kind = self.network.packet_kinds[header["kind"]]
-            self.outboxes[face].put(Packet(row, kind, int(header["node"]), due_s, order))
+        sent, net.listed = net.short_list[: net.listed].tolist(), 0
+        for due_s, order, row, face in reversed(sent):
+            kind = self.network.packet_kinds[net.packets["kind"].item(row)]
+            self.outboxes[face].put(
+                tuple.__new__(Packet, (row, kind, self.peers[face], due_s, order))
+            )
         due_s, order, *_ = net.heap[:1].item() if net.heaped else (inf, NONE)
-        if order not in (self.alarm, NONE):
+        if order != self.alarm and order != NONE:
             env.at(due_s, PACKETS + order, order).callbacks.append(self.on_alarm)
         self.alarm = order
-        if not self.idle.triggered and net.in_flight == 0:
+        if net.in_flight and not self.done.triggered:
+            return
+        if not self.idle.triggered:
             self.idle.succeed()
         if not self.note_the_end() and net.clients and not self.polling and env.peek() < inf:
             self.polling = True  # A client may end without another word to any router.

@@ -145,7 +145,8 @@ class Network:
 
     def call(self, function: Callable[..., Any], *args: Any) -> Any:
         """Call a compiled function of the state, as one event at the present time."""
-        self.make_room()
+        if self._is_cramped(self.net):
+            self.make_room()
         return self.env.route(function, *args)
 
     def step(self, function: Callable[..., Any], *args: Any) -> None:

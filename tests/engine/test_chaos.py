@@ -6,6 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import polars as pl
 import pytest
 
 import icnsim
@@ -104,6 +105,40 @@ def test_without_loss_no_strategy_makes_a_request_fail():
     for seed in range(10):
         graph, rows, _ = random_case(seed)
         assert checked_run(graph, rows, scheme=restless(seed))["failed"] == 0
+
+
+@pytest.mark.parametrize("seed", range(24))
+def test_each_download_ends_once_and_its_bytes_add_up(seed):
+    scheme = restless(seed) if seed % 4 == 0 else BASES[seed % len(BASES)]
+    graph, rows, options = troubled_case(seed, scheme)
+    for node in graph:
+        if seed % 2 and graph.nodes[node].get("role") == "custodian":
+            graph.nodes[node]["prefixes"] = "/"
+    rows = rows.head(80).with_columns(size_bytes=pl.col("content") * 370 % 2500)
+    options |= {"chunk_bytes": 500, "window": ("aimd", 1, 4)[seed % 3], "per_request": True}
+    burst = checked_run(graph, rows, **options)
+    assert figures(burst) == figures(checked_run(graph, rows, engine="processes", **options))
+
+    ended, total = burst.per_request, rows["size_bytes"].sum()
+    chunks = (ended["size_bytes"] / 500).ceil().clip(1)
+    assert chunks.filter(ended["outcome"] != "failed").sum() <= burst["chunks"] <= chunks.sum()
+    assert burst.timeline["bytes"].sum() == total
+    hit_bytes = round(burst["byte_hit_ratio"] * total)
+    assert ended.filter(outcome="cache_hit")["size_bytes"].sum() <= hit_bytes <= total
+    fetched = ended.filter(outcome="custodian_hit")
+    assert burst["custodian_bytes"] >= (fetched["size_bytes"] > 0).sum()
+
+
+@pytest.mark.parametrize("window", ["aimd", 3])
+def test_without_caches_or_sharing_every_byte_comes_from_a_custodian_once(window):
+    for seed in range(8):
+        graph, rows, rng = random_case(seed)
+        rows = rows.with_columns(content=pl.int_range(200), size_bytes=rng.integers(4000, size=200))
+        options = {"chunk_bytes": 700, "window": window, "cache_size": 0, "header_bytes": 0}
+        result = checked_run(graph, rows, **options)
+        custodians = list(result["custodian_hits_by_node"])
+        arriving = result.links.filter(pl.col("node").is_in(custodians))["bytes"].sum()
+        assert result["custodian_bytes"] == rows["size_bytes"].sum() <= arriving
 
 
 def sample_of_runs():

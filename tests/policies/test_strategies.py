@@ -411,6 +411,7 @@ def echo(self, neighbour, payload):
     "scheme",
     [
         starting("A", again),
+        starting("A", flood),
         starting("A", lambda router: router.every(1e-12, int)),
         starting("A", lambda router: router.send("B", 0), on_message=echo),
         strategy(on_interest=lambda self, _: flood(self.router)),
