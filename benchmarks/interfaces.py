@@ -7,12 +7,12 @@ from pathlib import Path
 import gymnasium
 
 from benchmarks.common import command, print_header, print_row, thousands
-from benchmarks.speed import SPEED, ZIPF
+from benchmarks.speed import CATALOGUE, SPEED
 
 STUDY = "examples/study.toml"
 COMMANDS = [
     "run tree zipf:requests=1e3",
-    f"run tree {ZIPF},requests=1e7 --cache-size 1000",
+    f"run tree {CATALOGUE},requests=1e7 --cache-size 1000",
     "run tree churn:requests=1e4 --scheme deep-q",
     "compare --out OUT --overwrite",
     "report OUT",

@@ -15,7 +15,7 @@ CASES = [
     (LARGE, "zipf:catalogue=1e7,requests=1e7", "deep-q"),
     ("tree", TREE + "1e6", "deep-q"),
     ("tree", TREE + "1e7", "deep-q"),
-    ("random:routers=10000", "zipf", "lru"),
+    ("random:routers=10000", "zipf:requests=1e6", "lru"),
 ]
 
 

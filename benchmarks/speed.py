@@ -1,5 +1,6 @@
 """Requests per CPU second, beside Icarus and libCacheSim on the same requests."""
 
+from collections import Counter
 from pathlib import Path
 
 import networkx as nx
@@ -10,10 +11,33 @@ from benchmarks.common import print_header, print_row, thousands, times
 from icnsim.plugins import load_plugins
 from icnsim.policies.catalogue import ADMISSION, EVICTION, SCHEMES
 
-ZIPF = "zipf:catalogue=1e5"
+CATALOGUE = "zipf:catalogue=1e5"
+ZIPF = f"{CATALOGUE},requests=1e6"
 SPEED = {"topology": "tree", "workload": ZIPF, "cache_size": 1000}
 LEARNED = ("highest-q", "mec", "mec-coop", "deep-q", "deep-q-coop")
 OWN_LRU = Path(__file__).parents[1] / "examples" / "own_lru.py"
+
+
+class Busiest(icnsim.Strategy):
+    """The Strategy of docs/strategies.md."""
+
+    def __init__(self):
+        self.seen = Counter()
+        self.router.every(60, self.seen.clear)
+
+    def on_interest(self, interest):
+        self.seen[interest.content] += 1
+        if self.seen[interest.content] > interest.fields.get("most", 0):
+            interest.fields.update(most=self.seen[interest.content], at=self.router.name)
+
+    def admit(self, content, journey):
+        return journey.fields.get("at") == self.router.name
+
+
+def short_links():
+    graph = icnsim.load_topology("tree")
+    nx.set_edge_attributes(graph, 1.0, "delay_ms")
+    return graph
 
 
 def simulation(case, **options):
@@ -49,12 +73,25 @@ def print_schemes(given):
         *(f"lru:eviction={name}" for name in evictions),
         *(f"lru:admission={name}" for name in admissions),
         *("lru:forwarding=nearest-replica", "edge:eviction=belady"),
+        *("hash:mode=multicast", "inform:phases=true"),
     ]
     cases = {f"`{scheme}`": {"scheme": scheme} for scheme in schemes}
     cases["`lru`, with rates, queues and 1% loss"] = {"rate_bps": 1e8, "queue": 50, "loss": 0.01}
+    cases["`lru`, 15,000 requests a second, with rates and queues"] = {
+        "workload": f"{ZIPF},rate_per_s=15000",
+        "rate_bps": 1e9,
+        "queue": 1000,
+    }
+    cases["`best-route`, with timers, and links of 1 ms and 10 Gb/s with queues"] = {
+        "scheme": "best-route",
+        "topology": short_links(),
+        "workload": f"{ZIPF},rate_per_s=1000",
+        **{"rate_bps": 1e10, "queue": 1000, "lifetime_s": 2},
+    }
+    cases["`Busiest`, a Strategy in plain Python"] = {"scheme": Busiest}
     cases["`lru`, `--engine processes`"] = {
         "engine": "processes",
-        "workload": f"{ZIPF},requests=2e4",
+        "workload": f"{CATALOGUE},requests=2e4",
     }
     icarus = peer_speed(given.peers, SPEED)
     print_header("On the tree", "Requests per CPU s", "x Icarus's LRU")
@@ -66,13 +103,13 @@ def print_schemes(given):
 
 
 def print_shapes(given):
-    short = f"{ZIPF},requests=3e5"
+    short = f"{CATALOGUE},requests=3e5"
     shapes = {
         "GEANT": {"topology": "topozoo/Geant2012"},
         **({Path(given.map).name: {"topology": given.map}} if given.map else {}),
         "complete graph of 100": {"topology": nx.complete_graph(100), "workload": short},
         "hub with 500 interfaces": {"topology": "tree:depth=1,branching=500", "workload": short},
-        "path of 100": {"topology": "path:routers=100", "workload": f"{ZIPF},requests=5e4"},
+        "path of 100": {"topology": "path:routers=100", "workload": f"{CATALOGUE},requests=5e4"},
         "100,000 requests in flight": {
             "workload": "zipf:catalogue=1e6,rate_per_s=3e6,requests=5e5"
         },
@@ -91,7 +128,7 @@ def print_shapes(given):
     for size in (1000, 30_000):
         case = {
             "topology": "path:routers=1",
-            "workload": f"{ZIPF},requests=5e6",
+            "workload": f"{CATALOGUE},requests=5e6",
             "cache_size": size,
         }
         theirs, ours = peer_speed(given.peers, case, peers.libcachesim), speed(case)

@@ -1,6 +1,8 @@
 """Which custodians serve a content: as the workload says, or else by prefix or by hash."""
 
 from collections import defaultdict
+from collections.abc import Iterable
+from typing import Any
 
 import networkx as nx
 import numpy as np
@@ -23,6 +25,13 @@ class Custodians:
         self.graph, self.workload = graph, workload
         nodes = [node for _, node in graph.nodes(data=True)]
         self.nodes = np.flatnonzero([node["role"] == "custodian" for node in nodes])
+        self.holders = {
+            content: number
+            for number in self.nodes.tolist()
+            for content in _listed(
+                nodes[number].get("contents", ()) if "stack" in nodes[number] else ()
+            )
+        }
         announcers = defaultdict(list)
         if any("prefixes" in node for node in nodes):
             for number in self.nodes.tolist():
@@ -45,7 +54,11 @@ class Custodians:
         if batch.is_workload and "custodian" in self.workload.contents.columns:
             return self.workload.custodians(self.graph)
         if not self.targets:
-            return pick(self.nodes, stable_hash(batch.series))
+            found = pick(self.nodes, stable_hash(batch.series))
+            if self.holders:
+                named = batch.series.replace_strict(self.holders, default=NONE).to_numpy()
+                found = np.where(named == NONE, found, named)
+            return found
         found, names = np.full(len(batch.series), NONE), batch.series
         for prefix, target in reversed(self.targets.items()):
             covered = names.str.starts_with(f"{prefix}/") | (names == prefix)
@@ -65,6 +78,12 @@ class Custodians:
         self.members += [(self.target_count, n, t) for t, tier in enumerate(tiers) for n in tier]
         self.target_count += 1
         return self.target_count - 1
+
+
+def _listed(contents: Any) -> Iterable[str]:
+    """The `contents` of a source of Icarus's. In a file, the set is text."""
+    texts = contents.split(",") if isinstance(contents, str) else map(str, contents)
+    return (text.strip("{}[]()'\" ") for text in texts)
 
 
 def _covers(prefix: str, name: str) -> bool:

@@ -51,7 +51,7 @@ def simplify(source: nx.Graph, name: str) -> nx.Graph:
     notes = graph.graph["notes"]
     notes += [f"{change}: {count:,}" for change, count in changes.items()]
     notes += _unused("link", links.values(), {*LINK, "directions"})
-    notes += _unused("node", graph.nodes.values(), {*NODE, *NAMES})
+    notes += _unused("node", graph.nodes.values(), {*NODE, *NAMES, "contents"})
     graph.graph["notes"] = list(dict.fromkeys(notes + estimate_delays(graph)))
     return graph
 

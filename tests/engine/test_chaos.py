@@ -123,7 +123,7 @@ def test_each_download_ends_once_and_its_bytes_add_up(seed):
     chunks = (ended["size_bytes"] / 500).ceil().clip(1)
     assert chunks.filter(ended["outcome"] != "failed").sum() <= burst["chunks"] <= chunks.sum()
     assert burst.timeline["bytes"].sum() == total
-    hit_bytes = round(burst["byte_hit_ratio"] * total)
+    hit_bytes = round((burst["byte_hit_ratio"] or 0) * total)
     assert ended.filter(outcome="cache_hit")["size_bytes"].sum() <= hit_bytes <= total
     fetched = ended.filter(outcome="custodian_hit")
     assert burst["custodian_bytes"] >= (fetched["size_bytes"] > 0).sum()

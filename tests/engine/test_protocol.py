@@ -1,5 +1,6 @@
 """Hand-worked exchanges."""
 
+import networkx as nx
 import pytest
 
 import icnsim
@@ -94,3 +95,15 @@ def test_interests_that_cross_in_a_ring_do_not_wait_for_each_other(routers):
     result = icnsim.run(f"ring:routers={routers}", rows, scheme="inform:epsilon=1")
     assert (result["requests"], result["failed"]) == (50 * routers, 0)
     assert result["p99_delay_ms"] < 200
+
+
+def test_a_source_of_icarus_serves_the_contents_that_it_was_given():
+    graph = nx.star_graph(["R", "one", "other", "client"])
+    stacks = {"R": ("router", {}), "client": ("receiver", {})}
+    stacks |= {
+        "one": ("source", {"contents": {1}}),
+        "other": ("source", {"contents": range(2, 30)}),
+    }
+    nx.set_node_attributes(graph, stacks, "stack")
+    result = icnsim.run(graph, requests(*((100 * n, "client", n) for n in range(1, 30))))
+    assert result["custodian_hits_by_node"] == {"one": 1, "other": 28}
