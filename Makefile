@@ -1,8 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/ready
+DOCUMENTED := icnsim $(addprefix icnsim.,analysis.plots balancer control gol gym)
 
-.PHONY: install demo test test-unchecked lint
+.PHONY: install demo test test-unchecked lint docs
 
 install: $(READY)
 
@@ -20,6 +21,10 @@ test: $(READY)
 # The tests compile with bounds checks. These also run on the machine code that users get.
 test-unchecked: $(READY)
 	NUMBA_BOUNDSCHECK=0 $(BIN)/pytest --numprocesses 2 --dist loadfile tests/engine tests/oracle
+
+# The API reference, from the docstrings: open build/docs/index.html.
+docs: $(READY)
+	$(BIN)/python -m pdoc --output-directory build/docs --docformat markdown $(DOCUMENTED)
 
 lint: $(READY)
 	$(BIN)/ruff check .

@@ -3,7 +3,6 @@
 import os
 import shlex
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
 from typing import Any, NamedTuple
 
 from pydantic_core import to_jsonable_python
@@ -33,6 +32,7 @@ class Line:
     def __init__(self, *words: str) -> None:
         self.words = ["icnsim", *(f"./{word}" if word[:1] == "-" else word for word in words)]
         self.own: list[str] = []  # The user's classes.
+        self.remarks: list[str] = []
         self.objects: list[str] = []  # What only Python can give.
 
     def add(self, option: str, *value: Any) -> None:
@@ -53,6 +53,7 @@ def command(row: Row) -> Command:
     line.add("seed", config["seed"])
     seeds = ", ".join(str(run.seed) for run in row.runs)
     remarks = [f"The row is the mean over seeds {seeds}."] * (len(row.runs) > 1)
+    remarks += line.remarks
     remarks += [f"{PLUGIN} must register your class under the name {name}." for name in line.own]
     return Command(shlex.join(line.words), " ".join(remarks))
 
@@ -91,9 +92,10 @@ def _scheme(config: Config, line: Line) -> None:
     if isinstance(scheme, dict):
         line.own.append(scheme["name"])
         scheme = _named(scheme)
-    usual = resolve("lru", {})
-    with suppress(InputError):  # It may name a class that this process does not know.
-        usual = resolve(scheme, {})
+    try:
+        usual, unknown = resolve(scheme, {}), False
+    except InputError:  # It names a class that this process does not know.
+        usual, unknown = resolve("lru", {}), isinstance(config["scheme"], dict)
     line.add("scheme", scheme)
     for part, registry in PARTS.items():
         name = config[part]["name"]
@@ -102,6 +104,7 @@ def _scheme(config: Config, line: Line) -> None:
             line.own.append(name)
         if config[part] != usual[part].describe():
             line.add(part, _named(config[part], kind))
+            line.remarks += [f"Leave out --{part} if it comes from your class's base."] * unknown
 
 
 def _balancer(config: Config) -> Line:
