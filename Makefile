@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/ready
-DOCUMENTED := icnsim $(addprefix icnsim.,analysis.plots balancer control gol gym)
+DOCUMENTED := icnsim $(addprefix icnsim.,policies.python.packets analysis.plots balancer control gol gym)
 
 .PHONY: install demo test test-unchecked lint docs
 
@@ -24,7 +24,8 @@ test-unchecked: $(READY)
 
 # The API reference, from the docstrings: open build/docs/index.html.
 docs: $(READY)
-	$(BIN)/python -m pdoc --output-directory build/docs --docformat markdown $(DOCUMENTED)
+	$(BIN)/python -m pdoc --output-directory build/docs --docformat markdown \
+		--template-directory docs/reference $(DOCUMENTED)
 
 lint: $(READY)
 	$(BIN)/ruff check .

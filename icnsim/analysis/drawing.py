@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 MOST_RELAXED = 300
 MOST_LABELLED = 60  # In characters.
-SKETCHED_LETTERS = 10
+SKETCHED_LETTERS = 13
 PIVOTS = 30
 LONGEST_NAME = 24
 LETTER = 0.62  # A letter's width over its height.
@@ -214,7 +214,7 @@ def sketch(graph: nx.Graph, width: int = 78, height: int = 24) -> str:
         x, y = np.linspace(at[u], at[v], abs(at[u] - at[v]).max() + 1).round().astype(int).T
         cells[y, x] = "."
     for name, (x, y) in at.items():
-        text = plain(name) if len(graph) <= MOST_LABELLED else "o"
+        text = plain(graph.nodes[name].get("label", name)) if len(graph) <= MOST_LABELLED else "o"
         letters = list(text[:SKETCHED_LETTERS])
         if set(cells[y, max(x - 1, 0) : x + len(letters) + 1]) <= {" ", "."}:
             cells[y, x : x + len(letters)] = letters

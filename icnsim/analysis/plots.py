@@ -16,7 +16,7 @@ from matplotlib import rcParams
 from matplotlib.axes import Axes
 from matplotlib.colors import Normalize
 from matplotlib.lines import Line2D
-from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
+from matplotlib.ticker import EngFormatter, LogLocator, MaxNLocator, NullLocator
 
 from icnsim.analysis.curves import LAST_SHARE, curves, delay_shares
 from icnsim.analysis.drawing import CUSTODIAN, LINK, Picture, draw
@@ -94,7 +94,7 @@ def against(
             for v in values
         ]
         slanted: dict[str, Any] = {"rotation": 35, "ha": "right", "rotation_mode": "anchor"}
-        crowded = len(names) * max(map(len, names)) > 0.8 * letters_across(axis)
+        crowded = len(names) * max(map(len, names)) > 0.8 * _letters_across(axis)
         axis.set_xticks(places, [literal(name, 24) for name in names], **slanted if crowded else {})
         axis.set_xlim(-0.5, len(values) - 0.5)
     averaged = f", averaged over {', '.join(title(n, labels) for n in others)}" if others else ""
@@ -198,7 +198,7 @@ def literal(text: Any, width: int = 1000) -> str:
     return textwrap.fill(plain(text), width, max_lines=4, placeholder="…").replace("$", r"\$")
 
 
-def letters_across(axis: Axes) -> int:
+def _letters_across(axis: Axes) -> int:
     return max(int(72 * axis.bbox.width / axis.figure.dpi / (0.56 * rcParams["font.size"])), 12)
 
 
@@ -241,6 +241,7 @@ def _lines(
         style = dict(zip(("color", "marker", "linestyle"), look, strict=True))
         if alike[0].reference:
             style |= {"color": "#666666", "linestyle": ":", "fillstyle": "none", "linewidth": 0.8}
+            style["zorder"] = 1.8  # Under the schemes.
         if value in own:
             label = literal(name_of(alike, series, labels), 44)
             yield Line(own[value], style | {"markersize": 4, "label": label})
@@ -266,9 +267,10 @@ def _number_axis(axis: Axes, places: np.ndarray) -> None:
             axis.set_xscale("log")
             axis.xaxis.set_minor_locator(NullLocator())
             subs = (1, 2, 5) if places[-1] <= 300 * places[0] else (1,)
-            axis.xaxis.set(major_locator=LogLocator(subs=subs), major_formatter="{x:,g}")
+            axis.xaxis.set_major_locator(LogLocator(subs=subs))
     if len(places) <= 8:
-        axis.set_xticks(places, [f"{place:,g}" for place in places])
+        axis.set_xticks(places)
+    axis.xaxis.set_major_formatter(EngFormatter(sep="") if places[-1] >= 1e5 else "{x:,g}")
 
 
 def _finish(axis: Axes, x: str, y: str, handles: list[Any]) -> None:

@@ -2,6 +2,7 @@
 
 import html
 import textwrap
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from itertools import starmap
 from math import floor, log10
@@ -50,16 +51,18 @@ def describe_failure(failure: Failure) -> str:
 
 def marks(*rows: Row) -> str:
     kinds = [kind for kind in ("reference", "oracle") if getattr(rows[0], kind)]
-    kinds += dict.fromkeys(plain(mark) for row in rows for mark in row.marks)
+    counts = Counter(plain(mark) for row in rows for mark in row.marks)
+    kinds += [mark if count == len(rows) else f"partly {mark}" for mark, count in counts.items()]
     return f" ({', '.join(kinds)})" if kinds else ""
 
 
 def name_of(rows: Sequence[Row], parameters: Sequence[str], labels: Labels = None) -> str:
     """What a figure calls these rows. Delay covers served requests only, so failures are named."""
-    parts = [
-        labelled(value, labels) if isinstance(value, str) else f"{labelled(name, labels)}={value}"
-        for name, value in zip(parameters, values_of(rows[0].setting, parameters), strict=True)
-    ]
+    parts = []
+    for name, value in zip(parameters, values_of(rows[0].setting, parameters), strict=True):
+        is_name = isinstance(value, str) and not value[:1].isdigit()
+        own = is_name or str(value) in (labels or {})
+        parts.append(labelled(value, labels) if own else f"{labelled(name, labels)}={value}")
     ratios = [run.failure_ratio for row in rows for run in row.runs if run.failure_ratio]
     bound = "up to " * (len(ratios) > 1)
     note = f" ({bound}{100 * max(ratios):.3g}% failed)" if ratios else ""

@@ -50,6 +50,7 @@ def test_the_command_repeats_the_run(scenario, fixed, tmp_path, monkeypatch):
     stored, again = results.runs[0].summary, repeated(results.rows[0])
     assert again[results.headline] == stored[results.headline]
     assert again["config"] == stored["config"]
+    assert not command(results.rows[0]).remark
 
 
 def test_a_run_of_format_1_has_a_command():
@@ -57,6 +58,7 @@ def test_a_run_of_format_1_has_a_command():
     assert command(row).text == (
         "icnsim run path:routers=2 zipf:requests=20,catalogue=30 --scheme lru --warmup 10 --seed 0"
     )
+    assert "earlier icnsim" in command(row).remark
 
 
 def test_what_came_from_python_is_named():
@@ -71,3 +73,9 @@ def test_what_came_from_python_is_named():
     text, remark = command(icnsim.compare(nx.path_graph(3), ZIPF["workload"], ["lru"]).rows[0])
     assert not text
     assert "topology came from Python" in remark
+
+
+def test_an_option_that_this_version_lacks_is_named():
+    row = icnsim.compare(*ZIPF.values(), ["lru"]).rows[0]
+    row.runs[0].summary["config"]["eviction"]["old"] = 1
+    assert "lru now has no old" in command(row).remark

@@ -38,6 +38,21 @@ class Line:
     def add(self, option: str, *value: Any) -> None:
         self.words += ["--" + option.replace("_", "-"), *map(_spelled, value)]
 
+    def named(self, described: Config, kind: Any = None, **more: Any) -> str:
+        """`name:key=value,...`, without the options that are at `kind`'s defaults."""
+        name, usual = described["name"], dict(_defaults(kind)) if kind else {}
+        options = {key: v for key, v in described.items() if key != "name" and v != usual.get(key)}
+        if gone := kind and ", ".join(key for key in options if key not in usual):
+            self.remarks.append(f"It needs the icnsim that made the run: {name} now has no {gone}.")
+        return f"{name}:{_pairs(options | more)}".removesuffix(":")
+
+    def changed(self, config: Config, kind: Any, *skipped: str) -> dict[str, Any]:
+        """The settings that are not at their defaults."""
+        usual = {key: default for key, default in _defaults(kind) if key not in skipped}
+        if not usual.keys() <= config.keys():
+            self.remarks.append("An earlier icnsim made this run, so its figures may differ now.")
+        return {key: config[key] for key in usual if config.get(key) not in (usual[key], None)}
+
 
 def command(row: Row) -> Command:
     config = row.runs[0].summary.get("config") or {}
@@ -67,7 +82,7 @@ def _network(config: Config) -> Line:
             if not os.path.splitext(config[key])[1] and "/" not in config[key]:  # noqa: PTH122
                 line.objects.append(key)
     _scheme(config, line)
-    for key, value in _changed(config, Settings, "scheme", *PARTS, "seed", "features").items():
+    for key, value in line.changed(config, Settings, "scheme", *PARTS, "seed", "features").items():
         if key == "per_router" and all(isinstance(scheme, str) for scheme in value.values()):
             for router, scheme in value.items():
                 line.add("router", f"{router}={scheme}")
@@ -91,7 +106,7 @@ def _scheme(config: Config, line: Line) -> None:
     scheme = config["scheme"]
     if isinstance(scheme, dict):
         line.own.append(scheme["name"])
-        scheme = _named(scheme)
+        scheme = line.named(scheme)
     try:
         usual, unknown = resolve(scheme, {}), False
     except InputError:  # It names a class that this process does not know.
@@ -103,7 +118,7 @@ def _scheme(config: Config, line: Line) -> None:
         if kind is None or is_own(kind):
             line.own.append(name)
         if config[part] != usual[part].describe():
-            line.add(part, _named(config[part], kind))
+            line.add(part, line.named(config[part], kind))
             line.remarks += [f"Leave out --{part} if it comes from your class's base."] * unknown
 
 
@@ -115,19 +130,20 @@ def _balancer(config: Config) -> Line:
     kind = BALANCERS.get(name)
     line.own += [name] * (kind is None or is_own(kind))
     implied = [key for key, value in PRESETS[config["rules"]].items() if config[key] == value]
-    settings = _changed(config, Settings, "seed", *implied)
+    settings = line.changed(config, Settings, "seed", *implied)
     for key, flag in (("outages", "outage"), ("scaling", "scale")):
         for step in settings.pop(key, ()):
             line.add(flag, _pairs(step))
-    line.add("balancer", _named(config["balancer"] | settings, kind))
+    line.add("balancer", line.named(config["balancer"], kind, **settings))
     return line
 
 
 def _control(config: Config) -> Line:
     from icnsim.control.experiment import AGENTS, TASKS
 
-    line = Line("control", _named(config["task"], TASKS.get(config["task"]["name"])))
-    line.add("agent", _named(config["agent"], AGENTS.get(config["agent"]["name"])))
+    line = Line("control")
+    line.words.append(line.named(config["task"], TASKS.get(config["task"]["name"])))
+    line.add("agent", line.named(config["agent"], AGENTS.get(config["agent"]["name"])))
     line.add("episodes", config["episodes"])
     line.add("seeds", 1)
     return line
@@ -145,19 +161,6 @@ def _defaults(kind: Any) -> Iterator[tuple[str, Any]]:
     for key, field in model.model_fields.items():
         default = None if field.is_required() else field.get_default(call_default_factory=True)
         yield key, to_jsonable_python(default, fallback=repr)
-
-
-def _changed(config: Config, kind: Any, *skipped: str) -> dict[str, Any]:
-    """The options of a class that are not at their defaults."""
-    usual = {key: default for key, default in _defaults(kind) if key not in skipped}
-    return {key: config[key] for key in usual if config.get(key) not in (usual[key], None)}
-
-
-def _named(described: Config, kind: Any = None) -> str:
-    """`name:key=value,...`, without the options that are at `kind`'s defaults."""
-    usual = dict(_defaults(kind)) if kind else {}
-    options = {key: v for key, v in described.items() if key != "name" and v != usual.get(key)}
-    return f"{described['name']}:{_pairs(options)}".removesuffix(":")
 
 
 def _pairs(options: Config) -> str:

@@ -61,7 +61,9 @@ function table(box, header, lines, { sortBy } = {}) {
     if (at < 0) return;
     box.order = [text, way];
     const order = lines.map((line, index) => [valueOf(line[at]), rows[index]]);
-    order.sort(([a], [b]) => (a === null) - (b === null) || way * (isName[at] ? byText(a, b) : a - b));
+    order.sort(
+      ([a], [b]) => (a === null) - (b === null) || way * (isName[at] ? byText(a, b) : a - b),
+    );
     body.append(...order.map(([, row]) => row));
     for (const cell of head.cells) cell.removeAttribute("aria-sort");
     head.cells[at].ariaSort = way > 0 ? "ascending" : "descending";
@@ -85,10 +87,7 @@ function fit(box, printing = false) {
   box.classList.toggle("tight", printing || box.scrollWidth > box.clientWidth);
   const longest = (text) => Math.max(...text.split(" ").map((word) => word.length));
   const letters = (text, at) =>
-    rows.reduce((most, { cells }) => {
-      const wraps = cells[at].className === "name";
-      return Math.max(most, wraps ? 12 : longest(cells[at].textContent));
-    }, longest(text));
+    rows.reduce((most, { cells }) => Math.max(most, longest(cells[at].textContent)), longest(text));
   const cut = printing
     ? header.reduce((sum, text, at) => sum + letters(text, at) + 2, 0) > PRINTED_LETTERS
     : !box.matches(".short") && box.scrollWidth > box.clientWidth;
@@ -100,6 +99,9 @@ function fit(box, printing = false) {
 // Scrolls a row's box, and not the page, until the row shows.
 function reveal(row) {
   const box = row.closest(".box");
-  const [top, bottom] = [row.offsetTop - $("thead", box).offsetHeight, row.offsetTop + row.offsetHeight];
+  const [top, bottom] = [
+    row.offsetTop - $("thead", box).offsetHeight,
+    row.offsetTop + row.offsetHeight,
+  ];
   box.scrollTop = Math.min(Math.max(box.scrollTop, bottom - box.clientHeight), top);
 }

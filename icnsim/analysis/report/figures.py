@@ -104,11 +104,13 @@ class Figures:
         for number, row in enumerate(rows, 1):
             run, name = row.runs[0], name_of([row], results.naming, self.labels)
             shown = picture(graph_of(run))
-            size = self.width_in, 0.8 * self.width_in * shown.height + 0.65
-            figure = Figure(size)
-            axis = figure.add_axes((0.01, 0.4 / size[1], 0.8, 1 - 0.65 / size[1]))
+            heading = plots.literal(name, round(13 * self.width_in))
+            drawn_in = 0.8 * self.width_in * shown.height
+            height_in = 0.4 + drawn_in + 0.2 + 0.14 * heading.count("\n")  # Legend, map and title.
+            figure = Figure((self.width_in, height_in))
+            axis = figure.add_axes((0.01, 0.4 / height_in, 0.8, drawn_in / height_in))
             plots.network(run, axis, [other.runs[0] for other in rows], shown)
-            axis.set_title(plots.literal(name, plots.letters_across(axis)), pad=2)
+            axis.set_title(heading, pad=2)
             seed = "" if run.seed is None else f", on seed {run.seed}"
             yield f"network-{number}", f"The network{name and f' with {name}'}{seed}.", figure
 

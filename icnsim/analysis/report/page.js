@@ -3,13 +3,22 @@
 
 const TOPICS = {
   video: ["sessions", "abandoned", "startup_delay_ms", "stall_ratio", "mean_bitrate_bps"],
-  bytes: ["hit_ratio", "byte_hit_ratio", "custodian_bytes", "chunks", "goodput_bps", "max_link_utilisation"],
+  bytes: [
+    "hit_ratio",
+    "byte_hit_ratio",
+    "custodian_bytes",
+    "chunks",
+    "goodput_bps",
+    "max_link_utilisation",
+  ],
 };
 const data = { study: {}, rows: [], files: {}, maps: [] };
 let shown = null; // The state that the page last showed.
 
-const agree = (one, other, conditions) => conditions.every(([name]) => one.values[name] === other.values[name]);
-const described = (row, conditions) => conditions.map(([name, title]) => `, ${title} ${row.setting[name]}`).join("");
+const agree = (one, other, conditions) =>
+  conditions.every(([name]) => one.values[name] === other.values[name]);
+const described = (row, conditions) =>
+  conditions.map(([name, title]) => `, ${title} ${row.setting[name]}`).join("");
 const stateNow = () => Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
 
 function decoded(text) {
@@ -20,7 +29,9 @@ function decoded(text) {
 }
 
 const unpacked = (id) =>
-  new Response(decoded($(id).textContent).stream().pipeThrough(new DecompressionStream("deflate"))).text();
+  new Response(
+    decoded($(id).textContent).stream().pipeThrough(new DecompressionStream("deflate")),
+  ).text();
 
 function choose(changes, inPlace = false) {
   const state = Object.entries({ ...stateNow(), ...changes }).filter(([, value]) => value !== "");
@@ -32,7 +43,8 @@ function viewOf(state) {
   const { rows, study } = data;
   const { layout } = study;
   const row = rows.find((own) => String(own.index) === state.row && !own.reference) ?? rows[0];
-  const [key, title, meaning] = layout.metrics.find(([own]) => own === state.metric) ?? layout.metrics[0] ?? ["", "", ""];
+  const [key, title, meaning] = layout.metrics.find(([own]) => own === state.metric) ??
+    layout.metrics[0] ?? ["", "", ""];
   return {
     ...{ data, state, layout, rows, row },
     metric: { key, title, meaning },
@@ -44,7 +56,9 @@ function viewOf(state) {
 
 // The row with this value that is most like the chosen one.
 function nearest({ rows, row, layout }, name, value) {
-  const likeness = (own) => 2 * layout.conditions.filter((one) => agree(own, row, [one])).length + (own.rival === row.rival);
+  const likeness = (own) =>
+    2 * layout.conditions.filter((one) => agree(own, row, [one])).length +
+    (own.rival === row.rival);
   const having = rows.filter((own) => !own.reference && JSON.stringify(own.values[name]) === value);
   return having.reduce((best, own) => (likeness(own) > likeness(best) ? own : best));
 }
@@ -53,15 +67,20 @@ function showChoices(view) {
   const { rows, row, rivals, layout } = view;
   const form = $("#choices");
   const select = (name, title) =>
-    form.elements.namedItem(name) ?? add(add(form, "label", {}, `${capital(title)} `), "select", { name });
+    form.elements.namedItem(name) ??
+    add(add(form, "label", {}, `${capital(title)} `), "select", { name });
   layout.conditions.forEach(([name, title], at) => {
-    const options = new Map(rows.map((own) => [JSON.stringify(own.values[name]), own.setting[name]]));
+    const options = new Map(
+      rows.map((own) => [JSON.stringify(own.values[name]), own.setting[name]]),
+    );
     const pick = (value) => choose({ row: nearest(view, name, value).index });
     menu(select(`condition-${at}`, title), [...options], JSON.stringify(row.values[name]), pick);
   });
   const schemes = rivals.filter((own) => !own.reference).map((own) => [own.index, own.name]);
   menu(select("row", layout.compared), schemes, row.index, (own) => choose({ row: own }));
-  menu(select("metric", "metric"), layout.metrics, view.metric.key, (metric) => choose({ metric, curve: "" }));
+  menu(select("metric", "metric"), layout.metrics, view.metric.key, (metric) =>
+    choose({ metric, curve: "" }),
+  );
 }
 
 function showChosen({ row, where, layout }) {
@@ -84,24 +103,44 @@ function showTopics({ rivals, layout, where }) {
   const rows = rivals.filter((row) => !row.reference);
   const has = {
     video: rows.some(({ figures }) => figures.sessions),
-    bytes: rows.some(({ figures: f }) => f.goodput_bps || f.max_link_utilisation || (f.byte_hit_ratio && f.byte_hit_ratio[0] !== f.hit_ratio?.[0])),
+    bytes: rows.some(
+      ({ figures: f }) =>
+        f.goodput_bps ||
+        f.max_link_utilisation ||
+        (f.byte_hit_ratio && f.byte_hit_ratio[0] !== f.hit_ratio?.[0]),
+    ),
   };
   for (const [topic, keys] of Object.entries(TOPICS)) {
     const metrics = keys.flatMap((key) => layout.metrics.filter(([own]) => own === key));
-    const meanings = metrics.map(([, title, meaning]) => `${capital(title)}: ${meaning.charAt(0).toLowerCase()}${meaning.slice(1)}`);
+    const meanings = metrics.map(
+      ([, title, meaning]) =>
+        `${capital(title)}: ${meaning.charAt(0).toLowerCase()}${meaning.slice(1)}`,
+    );
     const within = section(topic, has[topic] && topic + where, meanings.join(" "));
-    const lines = rows.map((row) => [row.name, ...metrics.map(([key]) => row.figures[key] ?? null)]);
-    if (within) table($(".box", within), [layout.compared, ...metrics.map(([, title]) => title)], lines);
+    const lines = rows.map((row) => [
+      row.name,
+      ...metrics.map(([key]) => row.figures[key] ?? null),
+    ]);
+    if (within)
+      table($(".box", within), [layout.compared, ...metrics.map(([, title]) => title)], lines);
   }
 }
 
 function showGroups(view) {
-  const [rows, cut] = some(view, view.rivals.filter((row) => row.groups));
+  const [rows, cut] = some(
+    view,
+    view.rivals.filter((row) => row.groups),
+  );
   if (!rows.length) return section("groups");
   const { by, all, titles, rows: first } = rows[0].groups;
-  const few = first.length < all ? `These are the ${first.length} largest of ${written(all)} groups; groups.csv has all.` : "";
+  const few =
+    first.length < all
+      ? `These are the ${first.length} largest of ${written(all)} groups; groups.csv has all.`
+      : "";
   const groups = Map.groupBy(
-    rows.flatMap((row) => row.groups.rows.map(([group, ...figures]) => [group, row.name, ...figures])),
+    rows.flatMap((row) =>
+      row.groups.rows.map(([group, ...figures]) => [group, row.name, ...figures]),
+    ),
     ([group]) => group,
   );
   const within = section("groups", `by ${by}${view.where}`, few + cut);
@@ -124,7 +163,9 @@ async function show() {
     [showDelays],
     [showRouting, "content", "step"],
   ];
-  const stale = parts.filter(([, ...keys]) => !shown || ["row", ...keys].some((key) => shown[key] !== state[key]));
+  const stale = parts.filter(
+    ([, ...keys]) => !shown || ["row", ...keys].some((key) => shown[key] !== state[key]),
+  );
   shown = state;
   document.body.ariaBusy = true;
   for (const [draw] of stale) draw(view);
@@ -146,7 +187,8 @@ function wire() {
     const file = data.files[link.download];
     link.href = file ? URL.createObjectURL(decoded(file)) : link.download;
   }
-  for (const link of $$("a[href^='#']")) link.onclick = () => ($(link.hash).scrollIntoView(), false);
+  for (const link of $$("a[href^='#']"))
+    link.onclick = () => ($(link.hash).scrollIntoView(), false);
   $("#copy").onclick = () => {
     getSelection().selectAllChildren($("#command"));
     navigator.clipboard?.writeText($("#command").textContent);
@@ -156,7 +198,9 @@ function wire() {
 async function start() {
   const fitAll = (printing) => $$(".box").forEach((box) => fit(box, printing));
   for (const box of $$(".results")) {
-    $$("tbody tr:first-child", box)[0]?.querySelectorAll("td.name").forEach((_, at) => ($$("th", box)[at].className = "name"));
+    $$("tbody tr:first-child", box)[0]
+      ?.querySelectorAll("td.name")
+      .forEach((_, at) => ($$("th", box)[at].className = "name"));
   }
   fitAll(false);
   addEventListener("resize", () => fitAll(matchMedia("print").matches));

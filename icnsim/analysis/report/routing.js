@@ -20,7 +20,8 @@ function drawFrame(map, roles, names, frame, top) {
     nodes[node].classList.toggle("cached", Boolean(cached));
     add(nodes[node], "title", {}, `${names[node]}: ${cost ?? "∞"} ms`);
     const [x, y] = places[node];
-    if (radius > 14) add(svg, "text", { class: "cost", x, y, "font-size": 17 }, cost?.toFixed(0) ?? "∞");
+    if (radius > 14)
+      add(svg, "text", { class: "cost", x, y, "font-size": 17 }, cost?.toFixed(0) ?? "∞");
   }
 }
 
@@ -29,7 +30,8 @@ function playOrPause() {
   const move = (step) => choose({ step }, true);
   clearInterval(player);
   if (!player && slider.value === slider.max) move(0);
-  const advance = () => (slider.value === slider.max ? playOrPause() : move(slider.valueAsNumber + 1));
+  const advance = () =>
+    slider.value === slider.max ? playOrPause() : move(slider.valueAsNumber + 1);
   player = player ? null : setInterval(advance, FRAME_MS);
   $("#play").textContent = player ? "Pause" : "Play";
 }
@@ -38,14 +40,30 @@ function showRouting(view) {
   const films = view.rivals.filter((row) => row.routing && view.data.maps[row.network?.map]);
   const row = films.includes(view.row) ? view.row : films[0];
   const seed = row?.seeds[0] === null ? "" : `, on seed ${row?.seeds[0]}`;
-  const within = section("routing", row && `routing as it is learned, with ${row.name}${view.where}${seed}`);
+  const within = section(
+    "routing",
+    row && `routing as it is learned, with ${row.name}${view.where}${seed}`,
+  );
   if (!within) return player && playOrPause();
   const { routing, network } = row;
   const pick = (value, items) => Math.min(Math.max(Math.trunc(value) || 0, 0), items.length - 1);
-  const [content, step] = [pick(view.state.content, routing.contents), pick(view.state.step, routing.steps)];
+  const [content, step] = [
+    pick(view.state.content, routing.contents),
+    pick(view.state.step, routing.steps),
+  ];
   const { frames } = routing.contents[content];
-  menu($("#film"), films.map((own) => [own.index, own.name]), row.index, (own) => choose({ row: own }));
-  menu($("#content"), routing.contents.map(({ name }, at) => [at, name]), content, (own) => choose({ content: own }));
+  menu(
+    $("#film"),
+    films.map((own) => [own.index, own.name]),
+    row.index,
+    (own) => choose({ row: own }),
+  );
+  menu(
+    $("#content"),
+    routing.contents.map(({ name }, at) => [at, name]),
+    content,
+    (own) => choose({ content: own }),
+  );
   Object.assign($("#time"), { max: routing.steps.length - 1, value: step });
   $("#time").oninput = () => choose({ step: $("#time").value }, true);
   $("#play").onclick = playOrPause;
@@ -56,7 +74,9 @@ function showRouting(view) {
   const top = highest(frames.flat().map(([, , q]) => q)) || 1;
   drawFrame(view.data.maps[network.map], network.nodes.role, names, frames[step], top);
   const lines = frames[step].map(([node, peer, q, cached]) =>
-    cached ? [names[node], 0, "(its own cache)"] : [names[node], q, q === null ? "none" : names[peer]],
+    cached
+      ? [names[node], 0, "(its own cache)"]
+      : [names[node], q, q === null ? "none" : names[peer]],
   );
   table($("#costs"), ["router", "lowest Q (ms)", "chosen neighbour"], lines);
 
