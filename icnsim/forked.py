@@ -1,4 +1,4 @@
-"""A Gymnasium environment for a forked process, as those of a vector environment are on Linux.
+"""An environment for a forked process, as those of a vector environment are on Linux.
 
 The threads of Polars and JAX do not survive a fork, and work that is given to them never ends. So
 there an environment lives in a fresh process, which does not import the user's script.
@@ -36,8 +36,8 @@ class _Pickler(cloudpickle.Pickler):
         return super().reducer_override(obj)
 
 
-class RemoteEnv(gymnasium.Env[Any, Any]):
-    """Stands for `kind(*args, **kwargs)`. Other attributes than Gymnasium's come as copies."""
+class Remote:
+    """Stands for the environment `kind(*args, **kwargs)`, whose attributes come as copies."""
 
     def __init__(self, kind: type, /, *args: Any, **kwargs: Any) -> None:
         self._pipe, theirs = Pipe()
@@ -52,13 +52,6 @@ class RemoteEnv(gymnasium.Env[Any, Any]):
         self._kind = kind
         self._pipe.send_bytes(own_policies.pack_registered())
         self._ask((kind, args, kwargs))
-        self.action_space, self.observation_space = self._ask(
-            attrgetter("action_space", "observation_space")
-        )
-
-    def reset(self, *, seed: int | None = None, options: Any = None) -> Any:
-        super().reset(seed=seed)
-        return self._ask(methodcaller("reset", seed=seed, options=options))
 
     def step(self, action: Any) -> Any:
         return self._ask(methodcaller("step", action))
@@ -67,7 +60,7 @@ class RemoteEnv(gymnasium.Env[Any, Any]):
         self._ask(methodcaller("close"))
 
     def __getattr__(self, name: str) -> Any:
-        if name.startswith("_"):
+        if name.startswith("_") and name != "_cumulative_rewards":  # PettingZoo's wrappers read it.
             raise AttributeError(name)
         if callable(getattr(self._kind, name, None)):
             return lambda *args, **kwargs: self._ask(methodcaller(name, *args, **kwargs))
@@ -80,6 +73,18 @@ class RemoteEnv(gymnasium.Env[Any, Any]):
         if isinstance(answer, Exception):
             raise answer
         return answer
+
+
+class RemoteEnv(Remote, gymnasium.Env[Any, Any]):
+    def __init__(self, kind: type, /, *args: Any, **kwargs: Any) -> None:
+        super().__init__(kind, *args, **kwargs)
+        self.action_space, self.observation_space = self._ask(
+            attrgetter("action_space", "observation_space")
+        )
+
+    def reset(self, *, seed: int | None = None, options: Any = None) -> Any:
+        super().reset(seed=seed)
+        return self._ask(methodcaller("reset", seed=seed, options=options))
 
 
 def serve(descriptor: int) -> None:

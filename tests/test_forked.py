@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 SCRIPT = """
-import functools, gymnasium, polars as pl, icnsim, icnsim.gym
+import functools, multiprocessing, gymnasium, polars as pl, icnsim, icnsim.gym
 
 @icnsim.register("never")
 class Never(icnsim.Admission):
@@ -32,6 +32,22 @@ def play(envs):
 alone = play(gymnasium.vector.SyncVectorEnv(makers))
 assert play(gymnasium.vector.AsyncVectorEnv(makers, context="fork")) == alone
 assert min(map(min, alone[0])) < 0
+
+def play_both(answers):
+    turns = icnsim.gym.aec_env(workload="t.csv", **options)
+    slots = icnsim.gym.parallel_env(workload="t.csv", slot_s=0.1, reward="clients", **options)
+    turns.reset(), slots.reset()
+    for router in turns.agent_iter(9):
+        assert turns.observation_space(router).contains(turns.last()[0])
+        turns.step(1)
+    rewards = slots.step({router: [1] * 200 for router in slots.agents})[1]
+    answers.put((turns.result()["requests"], rewards))
+
+fork = multiprocessing.get_context("fork")
+fork.Process(target=play_both, args=[answers := fork.Queue()]).start()
+forked = answers.get(timeout=100)
+play_both(answers)
+assert answers.get() == forked
 """
 
 

@@ -66,7 +66,8 @@ class Choice(NamedTuple):
 def resolve(scheme: str | type, overrides: Mapping[str, str | type | None]) -> dict[str, Choice]:
     """The three parts, and any Strategy as "scheme". An option goes to every one that has it."""
     name, found, given = _find_scheme(scheme)
-    named = {part: overrides.get(part) or given.get(part) for part in PARTS}
+    fixed = getattr(found, "named_parts", {})  # Of a Strategy that `as_scheme` has made.
+    named = {part: overrides.get(part) or given.get(part) or fixed.get(part) for part in PARTS}
     given = {key: value for key, value in given.items() if key not in PARTS}
     if isinstance(found, type):
         if not isinstance(base := getattr(found, "base", None), str | type):

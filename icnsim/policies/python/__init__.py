@@ -1,1 +1,1 @@
-"""The bridge to policies and agents in plain Python."""
+"""The bridge to policies in plain Python."""

@@ -3,11 +3,12 @@ import weakref
 
 import gymnasium
 import numpy as np
+import polars as pl
 import pytest
 from gymnasium.utils.env_checker import check_env
 
 import icnsim
-from icnsim.gym import EvictionEnv, ForwardingEnv
+from icnsim.gym import AdmissionEnv, EvictionEnv, ForwardingEnv
 
 ZIPF = "zipf:requests=1500,catalogue=200,rate_per_s=500"
 SMALL = {"topology": "thesis", "workload": ZIPF, "cache_size": 10, "warmup": 0}
@@ -33,10 +34,12 @@ def figures(result):
 
 
 @pytest.mark.filterwarnings("error")
-@pytest.mark.parametrize("name", ["icnsim/Eviction-v0", "icnsim/Forwarding-v0"])
+@pytest.mark.parametrize("name", ["Eviction", "Admission", "Forwarding"])
+@pytest.mark.parametrize("scaled", [False, True])
 @pytest.mark.parametrize("workload", [ZIPF, "churn:requests=500,lifetime_s=5"])
-def test_passes_gymnasiums_checker(name, workload):
-    check_env(gymnasium.make(name, **SMALL | {"workload": workload}).unwrapped)
+def test_passes_gymnasiums_checker(name, scaled, workload):
+    options = SMALL | {"workload": workload, "scaled": scaled}
+    check_env(gymnasium.make(f"icnsim/{name}-v0", **options).unwrapped)
 
 
 @pytest.mark.parametrize(
@@ -78,6 +81,44 @@ def test_rewards_add_up_to_the_delay_and_the_failures():
     served_s = result["mean_delay_ms"] * (result["requests"] - result["failed"]) / 1000
     assert result["failed"] > 0
     assert total == pytest.approx(served_s + 2 * result["failed"])
+
+
+def test_local_rewards_are_those_of_the_agents_routers():
+    env = AdmissionEnv(**SMALL, routers=[3, 6], reward="clients")
+    total, nodes = -sum(play(env, lambda observation: 1)), env.result().nodes
+    own = nodes.filter(pl.col("node").is_in(["3", "6"]))
+    assert total == pytest.approx((own["requests"] * own["mean_delay_ms"]).sum() / 1000)
+    assert figures(env.result()) == figures(icnsim.run(**SMALL, seed=3))
+
+
+def test_a_scaled_observation_has_the_same_space_on_any_network():
+    tree, grid = (EvictionEnv(name, candidates=8, scaled=True) for name in ("tree", "grid"))
+    assert tree.observation_space == grid.observation_space
+
+
+def reader(sim):
+    for page in sim.rng.integers(30, size=60):
+        yield sim.request(0, f"/page/{page}")
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"workload": "churn:requests=60"},
+        {"workload": "zipf:requests=40 + scan:requests=20", "group_by": "class"},
+        {"workload": "video:requests=4,duration_s=40", "chunk_bytes": "1MB"},
+        {"workload": lambda seed: pl.DataFrame({"content": np.arange(60) % (9 + seed % 5)})},
+        {"workload": pl.DataFrame({"content": range(60), "new": True}), "features": ["new"]},
+        {"workload": None, "processes": [reader]},
+    ],
+)
+def test_a_vector_environment_plays_episodes_of_any_workload(options):
+    scenario = {"topology": "path:routers=1", "cache_size": 3} | options
+    envs = gymnasium.make_vec("icnsim/Eviction-v0", 2, "sync", **scenario)
+    envs.reset(seed=0)
+    steps = [envs.step([1, 2]) for _ in range(130)]
+    assert all(envs.observation_space.contains(step[0]) for step in steps)
+    assert np.any([step[3] for step in steps], axis=0).all()
 
 
 def test_declining_keeps_the_first_contents():

@@ -1,0 +1,1 @@
+"""Policies that describe each decision as an observation, and do as an outside agent says."""
