@@ -14,12 +14,12 @@ from flax import linen as nn
 import icnsim
 from icnsim.gym import as_scheme, parallel_env
 
-ROUNDS, LOCAL_STEPS, BATCH = 12, 60, 128
-LOYALTY = 1.2  # A cached content stays unless another promises this many times its demand.
+ROUNDS, LOCAL_STEPS, BATCH = 12, 100, 256
+LOYALTY = 1.5  # A cached content stays unless another promises this many times its demand.
 FEATURES, LABELS = ["publisher", "genre"], 8
 
 view = {"candidates": 100, "slot_s": 5, "scaled": True, "features": FEATURES}
-env = parallel_env("tree:depth=2,branching=3", "churn:requests=3e4", cache_size=20, **view)
+env = parallel_env("tree:depth=2,branching=5", "churn:requests=3e4", cache_size=20, **view)
 CACHED, DEMAND = env.columns.index("cached"), env.columns.index("demand")
 
 
@@ -33,7 +33,7 @@ class Demand(nn.Module):
         return nn.Dense(1)(nn.relu(nn.Dense(32)(jnp.hstack([numbers, hot]))))[:, 0]
 
 
-model, optimiser = Demand(), optax.adam(0.01)
+model, optimiser = Demand(), optax.adam(optax.linear_schedule(0.01, 0, LOCAL_STEPS))
 
 
 @jax.jit

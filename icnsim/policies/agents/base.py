@@ -162,7 +162,8 @@ def _labels(network: "Network", given: dict[str, Labels] | None) -> dict[str, La
         return {c.name: None if c.dtype.is_numeric() else _categories(c) for c in columns}
     for name, labels in given.items():
         if name not in workload.features:
-            raise InputError(f"the agent sees the feature {name!r}, which {workload.name} lacks")
+            cause = f"{workload.name} lacks it, or features= leaves it out"
+            raise InputError(f"the agent sees the feature {name!r}: {cause}")
         if labels is None and not workload.contents[name].dtype.is_numeric():
             raise InputError(f"the agent sees {name!r} as a number, but {workload.name} has text")
     return given
