@@ -31,6 +31,7 @@ class Routers(Playing):
         self.metadata = {"name": f"icnsim_{decision}_v0", "render_modes": []}
         self.possible_agents = list(episodes.routers)
         self.agents: list[Hashable] = []
+        self._observations: dict[Hashable, Observation] = {}
         self._places = {node: place for place, node in enumerate(episodes.agent.nodes)}
         self._rows = len(episodes.agent.mask)
         self.observation_spaces = {name: episodes.observation_space() for name in episodes.routers}
@@ -57,7 +58,7 @@ class Routers(Playing):
     def _start(self, seed: int | None) -> None:
         if (seed := self.episodes.seed_for(seed)) is not None:
             self.np_random, _ = seeding.np_random(seed)
-        self.agents = []
+        self.agents, self._observations = [], {}
         self.episodes.start(seed, self.np_random)
         self.agents = list(self.possible_agents)
 
@@ -75,8 +76,12 @@ class TurnEnv(Routers, AECEnv[Hashable, Observation, Any]):
         self.terminations = dict.fromkeys(self.agents, False)
         self.truncations = self.terminations.copy()
         self.infos: dict[Hashable, dict[str, Any]] = {name: {} for name in self.agents}
-        self._observations: dict[Hashable, Observation] = {}
         self._next_turn()
+
+    def last(self, observe: bool = True) -> Any:
+        if not self.agents:
+            self.episodes.require_running()
+        return super().last(observe)
 
     def observe(self, agent: Hashable) -> Observation:
         """What the router saw at its last turn. Before its first, no row is in use."""

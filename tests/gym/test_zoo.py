@@ -93,7 +93,7 @@ def test_an_agent_that_plays_lru_reproduces_it(decision, options):
 def test_an_admission_agent_can_play_lcd():
     env = aec_env(**SMALL, decision="admission")
     behind = env.columns.index("caches_behind")
-    take_turns(env, lambda observation: int(observation["candidates"][0, behind] == 0))
+    take_turns(env, lambda observation: observation["candidates"][0, behind] == 0)
     assert figures(env.result()) == figures(icnsim.run(**SMALL, scheme="lcd", seed=3))
 
 
@@ -282,8 +282,9 @@ def test_as_a_scheme_an_agent_sees_what_it_saw_in_training(decision, scheme):
 
 def test_misuse_is_explained():
     env = aec_env(**SMALL)
-    with pytest.raises(ResetNeeded):
-        env.step(0)
+    for too_early in (env.last, lambda: env.step(0)):
+        with pytest.raises(ResetNeeded):
+            too_early()
     env.reset(seed=3)
     for action in (None, -1, 17, 0.5, "1", [1]):
         with pytest.raises(icnsim.PolicyError, match=r"at router \d is not in Discrete\(17\)"):

@@ -27,7 +27,7 @@ class TurnAgent(Agent):
         try:
             row = index(action)
         except TypeError:
-            row = NONE
+            row = int(action) if isinstance(action, np.bool_) else NONE
         if not 0 <= row < len(self.mask):
             raise PolicyError(
                 f"action {action!r} at router {self.network.names[node]} is not in "
