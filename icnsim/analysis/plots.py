@@ -87,8 +87,9 @@ def against(
     else:
         of_value = grouped(rows, lambda row: row.setting[parameter])
         own_rows = parameter in results.compared and not series
+        prefix = f"{labelled(parameter, labels)}="
         names = [
-            name_of(of_value[v], [parameter], labels)
+            name_of(of_value[v], [parameter], labels).removeprefix(prefix)
             if own_rows and v in of_value
             else labelled(v, labels)
             for v in values

@@ -60,7 +60,7 @@ def name_of(rows: Sequence[Row], parameters: Sequence[str], labels: Labels = Non
     """What a figure calls these rows. Delay covers served requests only, so failures are named."""
     parts = []
     for name, value in zip(parameters, values_of(rows[0].setting, parameters), strict=True):
-        is_name = isinstance(value, str) and not value[:1].isdigit()
+        is_name = isinstance(value, str) and ("." not in name or rows[0].reference)
         own = is_name or str(value) in (labels or {})
         parts.append(labelled(value, labels) if own else f"{labelled(name, labels)}={value}")
     ratios = [run.failure_ratio for row in rows for run in row.runs if run.failure_ratio]
