@@ -20,7 +20,11 @@ class Options(pydantic.BaseModel):
     """Frozen, validated settings that reject unknown keys."""
 
     model_config = pydantic.ConfigDict(
-        frozen=True, extra="forbid", allow_inf_nan=False, arbitrary_types_allowed=True
+        frozen=True,
+        extra="forbid",
+        allow_inf_nan=False,
+        arbitrary_types_allowed=True,
+        defer_build=True,  # A run uses few of the models that it imports.
     )
 
 
@@ -93,7 +97,8 @@ class Registry(Mapping[str, T]):
         self._items = dict(items or {})
 
     def add(self, name: str, item: T) -> None:
-        if name in self._items:
+        """A new version of a definition replaces the old, as when a notebook's cell runs again."""
+        if name in self._items and not _origin(self[name]) == _origin(item) != (None, None):
             raise InputError(f"the {self.kind} name {name!r} is taken")
         self._items[name] = item
 
@@ -110,6 +115,10 @@ class Registry(Mapping[str, T]):
 
     def __len__(self) -> int:
         return len(self._items)
+
+
+def _origin(item: Any) -> tuple[str | None, str | None]:
+    return getattr(item, "__module__", None), getattr(item, "__qualname__", None)
 
 
 def build(registry: Registry[Callable[..., T]], spec: str, *args: Any) -> T:

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Hashable
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
-import numpy as np
 from pydantic import Field, NonNegativeFloat, ValidationError, field_validator, model_validator
 
 from icnsim.errors import InputError
@@ -11,6 +10,8 @@ from icnsim.names import Options
 from icnsim.units import Bytes, Rate
 
 if TYPE_CHECKING:
+    from numpy.random import Generator
+
     from icnsim.workload.stream import Workload
 
 Size = Annotated[int, Field(ge=0, le=2**60)]
@@ -19,9 +20,17 @@ Payload = Annotated[Packet, Field(ge=1)]
 STREAMS = ("workload", "policy", "learner", "processes")
 
 
-def stream(seed: int, purpose: str) -> np.random.Generator:
+def stream(seed: int, purpose: str) -> "Generator":
     """One of a seed's independent random streams, so all schemes meet the same requests."""
-    return np.random.default_rng([seed, STREAMS.index(purpose)])
+    from numpy.random import default_rng  # Not for `--help`, which reads this module.
+
+    return default_rng([seed, STREAMS.index(purpose)])
+
+
+def ends_after_it_starts(outage: Any) -> Any:
+    if outage.until_s is not None and outage.until_s <= outage.from_s:
+        raise ValueError("until_s must be later than from_s")
+    return outage
 
 
 class Outage(Options):
@@ -32,11 +41,7 @@ class Outage(Options):
     from_s: NonNegativeFloat
     until_s: NonNegativeFloat | None = None
 
-    @model_validator(mode="after")
-    def _ends_after_it_starts(self) -> Self:
-        if self.until_s is not None and self.until_s <= self.from_s:
-            raise ValueError("until_s must be later than from_s")
-        return self
+    _takes_time = model_validator(mode="after")(ends_after_it_starts)
 
 
 def option(default: Any, description: str, **limits: Any) -> Any:
@@ -132,7 +137,7 @@ class Settings(Options):
             raise ValueError("ttl_from needs ttl_s")
         return self
 
-    def stream(self, purpose: str) -> np.random.Generator:
+    def stream(self, purpose: str) -> "Generator":
         return stream(self.seed, purpose)
 
     @property

@@ -1,7 +1,7 @@
 """What a comparison or a sweep gives."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -10,17 +10,30 @@ import polars as pl
 
 from icnsim.analysis import tables
 from icnsim.analysis.metrics import MetricNames, chosen_metrics, numbers
-from icnsim.analysis.runs import Failure, Row, Run, compared_rows, grouped, values_of
+from icnsim.analysis.result import Result
+from icnsim.analysis.runs import (
+    Failure,
+    Row,
+    Run,
+    by_seed,
+    compared_rows,
+    grouped,
+    over_seeds,
+    values_of,
+)
 from icnsim.errors import InputError
 
 
 @dataclass(frozen=True, repr=False)
-class Results:
+class Results(Mapping[Any, Result]):
     """Runs over a grid of settings and seeds. It prints, and shows in a notebook, as a table.
 
     `metrics` names the summary keys to tabulate, the headline first, with True where higher is
     better. Settings that differ only in the `compared` parameters are set against the first of
     them. `best` holds the runs of a study's best settings, on seeds that did not choose them.
+
+    As a mapping it gives each setting's result over its seeds: `results["lru"]`, or with several
+    parameters `results["lru", 100]`.
     """
 
     name: str
@@ -49,8 +62,14 @@ class Results:
 
     @cached_property
     def rows(self) -> list[Row]:
+        """A reference that has none of the metrics is left out."""
         groups = grouped(self.runs, lambda run: values_of(run.setting, self.conditions))
-        return [row for runs in groups.values() for row in compared_rows(runs, self.compared)]
+        rows = (row for runs in groups.values() for row in compared_rows(runs, self.compared))
+        return [
+            row
+            for row in rows
+            if not row.reference or any(by_seed(row.runs, metric) for metric in self.metrics)
+        ]
 
     @property
     def notes(self) -> list[str]:
@@ -120,6 +139,24 @@ class Results:
 
     def varying(self, parameters: Sequence[str]) -> list[str]:
         return [name for name in parameters if len({run.setting[name] for run in self.runs}) > 1]
+
+    @cached_property
+    def _settings(self) -> dict[Any, list[Run]]:
+        groups = grouped(self.runs, lambda run: values_of(run.setting, self.parameters))
+        return {key[0] if len(key) == 1 else key: runs for key, runs in groups.items()}
+
+    def __getitem__(self, setting: Any) -> Result:
+        return over_seeds(self._settings[setting])
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self._settings)
+
+    def __len__(self) -> int:
+        return len(self._settings)
+
+    def __bool__(self) -> bool:
+        """Also where no run has finished."""
+        return True
 
     def __repr__(self) -> str:
         return tables.as_text(self)

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from functools import cached_property
 from statistics import fmean
 from typing import Any, NamedTuple, TypeVar
@@ -10,6 +10,8 @@ from typing import Any, NamedTuple, TypeVar
 import polars as pl
 
 from icnsim.analysis.intervals import BySeed, Estimate, estimate, paired
+from icnsim.analysis.metrics import numbers
+from icnsim.analysis.result import Result
 
 T = TypeVar("T")
 Key = TypeVar("Key")
@@ -29,9 +31,13 @@ class Run:
     tables: Mapping[str, pl.DataFrame] = field(default_factory=dict, repr=False)
 
     @property
+    def attempts(self) -> int:
+        """What `failed` is a part of."""
+        return self.summary.get("requests") or self.summary.get("events") or 0
+
+    @property
     def failure_ratio(self) -> float:
-        failed = self.summary.get("failed")
-        return failed / self.summary["requests"] if failed else 0.0
+        return (self.summary.get("failed") or 0) / self.attempts if self.attempts else 0.0
 
 
 class Failure(NamedTuple):
@@ -78,8 +84,8 @@ class Row:
         ours, theirs = self.failure_ratio, other.failure_ratio
         if ours <= theirs + FAILURE_MARGIN:
             return False
-        requests = sum(run.summary["requests"] for run in self.runs)
-        return ours - theirs > 2 * ((ours + theirs) / requests) ** 0.5
+        attempts = sum(run.attempts for run in self.runs)
+        return ours - theirs > 2 * ((ours + theirs) / attempts) ** 0.5
 
     def estimate(self, metric: str) -> Estimate:
         return estimate(by_seed(self.runs, metric).values())
@@ -96,6 +102,25 @@ class Row:
 
     def _pairs(self, metric: str) -> list[tuple[float, float]]:
         return paired(by_seed(self.runs, metric), by_seed(self.baseline, metric))
+
+
+def over_seeds(runs: Sequence[Run]) -> Result:
+    """One run as it is. Of several, the means, with intervals in `ci95` and each own in `runs`."""
+    first, row = runs[0], Row({}, runs)
+    tables = [one.name for one in fields(Result) if all(one.name in run.tables for run in runs)]
+    if len(runs) == 1:
+        return Result(first.summary, **{name: first.tables[name] for name in tables})
+    found = {key: row.estimate(key) for key in numbers(first.summary)}
+    summaries = [dict(run.summary) for run in runs]
+    summary = {key: one.mean for key, one in found.items()} | {
+        "ci95": {key: one.ci95 for key, one in found.items()},
+        "oracle": row.oracle,
+        "marks": row.marks,
+        "runs": summaries,
+        "timing": [one.pop("timing", None) for one in summaries],
+    }
+    each = {name: [run.tables[name].with_columns(seed=run.seed) for run in runs] for name in tables}
+    return Result(summary, **{k: pl.concat(v, how="diagonal_relaxed") for k, v in each.items()})
 
 
 def by_seed(runs: Iterable[Run], metric: str) -> BySeed:

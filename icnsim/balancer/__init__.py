@@ -1,23 +1,30 @@
 """The 5G load balancer of Shahriari (2017): users, a load balancer, VMs and cloud storage."""
 
-from icnsim.balancer.base import Balancer
-from icnsim.balancer.catalogue import register
-from icnsim.balancer.events import Event, Workload
-from icnsim.balancer.result import Result
-from icnsim.balancer.simulation import Simulation, compare, run
-from icnsim.balancer.vm import VM, Record
-from icnsim.balancer.workloads import load_workload
+# ruff: noqa: F401
+from typing import TYPE_CHECKING
 
-__all__ = [
-    "VM",
-    "Balancer",
-    "Event",
-    "Record",
-    "Result",
-    "Simulation",
-    "Workload",
-    "compare",
-    "load_workload",
-    "register",
-    "run",
-]
+from icnsim.lazy import exports
+
+if TYPE_CHECKING:
+    from icnsim.analysis.result import Result
+    from icnsim.balancer.base import Balancer
+    from icnsim.balancer.comparing import compare
+    from icnsim.balancer.events import Event, Workload
+    from icnsim.balancer.simulation import Simulation, run
+    from icnsim.balancer.vm import VM, Record
+    from icnsim.balancer.workloads import load_workload
+    from icnsim.catalogues import register
+
+__getattr__, __dir__, __all__ = exports(
+    __name__,
+    {
+        "icnsim.analysis.result": "Result",
+        "icnsim.balancer.base": "Balancer",
+        "icnsim.balancer.comparing": "compare",
+        "icnsim.balancer.events": "Event Workload",
+        "icnsim.balancer.simulation": "Simulation run",
+        "icnsim.balancer.vm": "VM Record",
+        "icnsim.balancer.workloads": "load_workload",
+        "icnsim.catalogues": "register",
+    },
+)

@@ -46,6 +46,7 @@ class Balancer(Eviction):
     The parameters of `__init__` are its options.
     """
 
+    part: ClassVar[str] = "balancer"
     oracle: ClassVar[bool] = False  # Whether it knows what no real balancer could.
     default_eviction: ClassVar[str] = "lru"  # Unless it chooses victims itself.
 

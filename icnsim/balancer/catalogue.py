@@ -1,19 +1,13 @@
 """The names of balancers and eviction rules."""
 
-from collections.abc import Callable
-from typing import TypeVar
-
 from icnsim.balancer import baselines, eviction, oracles
 from icnsim.balancer.base import Balancer, Eviction
 from icnsim.balancer.gol_paper import GolPaper
 from icnsim.balancer.learned import Gol, Table
 from icnsim.errors import InputError
 from icnsim.names import Registry
-from icnsim.policies.catalogue import Names
 
-T = TypeVar("T", bound=type[Balancer])
-
-BALANCERS = Names(
+BALANCERS = Registry[type[Balancer]](
     "balancer",
     {
         "mb": baselines.Mb,
@@ -46,16 +40,6 @@ DETERMINISTIC = {
     *(oracles.OnlineBound, oracles.Belady),
     *(eviction.Lru, eviction.Lfu, eviction.LeastActive, eviction.LeastActiveUser),
 }
-
-
-def register(name: str) -> Callable[[T], T]:
-    """A class decorator that gives a user's balancer a name like any other."""
-
-    def add(balancer: T) -> T:
-        BALANCERS.add(name, checked(balancer))
-        return balancer
-
-    return add
 
 
 def checked(balancer: object) -> type[Balancer]:

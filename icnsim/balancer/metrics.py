@@ -54,6 +54,7 @@ class Monitor:
         latencies_ms = np.array(cluster.transit.latencies_ms)
         premium_ms = latencies_ms[np.array(cluster.transit.premium, bool)]
         busiest, fair = np.diff(self._thirds, axis=0).T
+        busiest_s = float(busiest.max(initial=0)) * settings.service_ms / 1e3
         return {
             "events": counts.events,
             "hits": counts.served - counts.misses - counts.mismatches,
@@ -76,7 +77,7 @@ class Monitor:
             "stale_reads": cloud.stale_reads,
             "updates_at_risk": _ratio(counts.at_risk, math.floor(duration_s / settings.sweep_s)),
             "imbalance": max((busiest[fair > 0] / fair[fair > 0]).tolist(), default=None),
-            "peak_load": _ratio(float(busiest.max()) * settings.service_ms / 1e3, duration_s / 3),
+            "peak_load": _ratio(busiest_s, duration_s / 3),
             "events_by_vm": [vm.events for vm in cluster.vms],
         }
 

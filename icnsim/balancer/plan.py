@@ -32,7 +32,12 @@ class Plan(NamedTuple):
             for start_s in starts
             if start_s > end_s
         ]
-        return [*self.workload.notes, settings.describe(), *late]
+        return [
+            *self.workload.notes,
+            settings.describe(),
+            f"eviction is {settings.eviction}",
+            *late,
+        ]
 
     def config(self) -> dict[str, Any]:
         return {

@@ -8,7 +8,7 @@ import polars as pl
 from matplotlib.figure import Figure
 
 from icnsim.analysis.plots import literal
-from icnsim.balancer.result import Result
+from icnsim.analysis.result import Result
 
 LATENCIES = {"mean_latency_ms": "mean latency (ms)", "p99_latency_ms": "99th percentile (ms)"}
 

@@ -1,29 +1,28 @@
 """The load balancer as a scenario for sweeps: `workload`, `balancer` and their options."""
 
+import os
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 from icnsim.balancer.events import Workload
 from icnsim.balancer.simulation import Simulation
-from icnsim.balancer.workloads import is_generated, load_workload
+from icnsim.balancer.workloads import WorkloadSource, is_generated, load_workload
 from icnsim.errors import InputError
-from icnsim.study.jobs import Output, file_hash
+from icnsim.study.jobs import file_hash
 from icnsim.study.own_policies import fingerprint, is_own
+from icnsim.study.scenario import Output
 from icnsim.textfiles.file import split_source
 
-METRICS = {
-    "miss_ratio": False,
-    "mismatch_ratio": False,
-    "downloaded_bytes": False,
-    "uploaded_bytes": False,
-    "lost_updates": False,
-    "updates_at_risk": False,
-    "imbalance": False,
-    "mean_latency_ms": False,
-    "p99_latency_ms": False,
-    "failed": False,
-}
+LATENCIES = [f"{who}{what}_latency_ms" for who in ("", "premium_") for what in ("mean", "p99")]
+METRICS = dict.fromkeys(
+    (
+        *("miss_ratio", "premium_miss_ratio", "mismatch_ratio"),
+        *("downloaded_bytes", "uploaded_bytes", "mean_sync_ms"),
+        *("lost_updates", "updates_at_risk", "imbalance", *LATENCIES, "failed"),
+    ),
+    False,
+)
 RIVALS = ("balancer", "eviction")
 
 
@@ -36,16 +35,18 @@ def check(params: dict[str, Any]) -> dict[str, Any]:
 
 
 def inputs(params: dict[str, Any]) -> list[Path]:
-    workload = _split(params)[0]
-    return [] if is_generated(workload) else [split_source(workload)[0]]
+    return files_read(_split(params)[0])
+
+
+def files_read(source: WorkloadSource) -> list[Path]:
+    if is_generated(source) or not isinstance(source, str | os.PathLike):
+        return []
+    return [split_source(source)[0]]
 
 
 def execute(params: dict[str, Any]) -> Output:
-    """A study's rows have no column for the eviction, and it sets failures against `requests`."""
     result = _simulation(params).run()
-    notes = [*result["notes"], f"eviction is {result['eviction']}"]
-    summary = result.summary | {"notes": notes, "requests": result["events"]}
-    return summary, {"timeline": result.timeline}
+    return result.summary, result.tables
 
 
 def _simulation(params: dict[str, Any]) -> Simulation:

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, model_validator
 
 from icnsim.names import Options
-from icnsim.settings import option
+from icnsim.settings import ends_after_it_starts, option
 
 PRESETS: dict[str, dict[str, Any]] = {
     "paper": {"sweep_s": 6.0, "dirty_only": False, "write_back": False, "shrink": True},
@@ -25,11 +25,7 @@ class Outage(Options):
     from_s: NonNegativeFloat
     until_s: NonNegativeFloat | None = None
 
-    @model_validator(mode="after")
-    def _takes_time(self) -> Self:
-        if self.until_s is not None and self.until_s <= self.from_s:
-            raise ValueError("until_s must be later than from_s")
-        return self
+    _takes_time = model_validator(mode="after")(ends_after_it_starts)
 
 
 class Scale(Options):
@@ -46,7 +42,9 @@ class Settings(Options):
     cache_size: int = option(700, "Records that each VM holds.", ge=1, le=10**9)
     record_bytes: int = option(2048, "Size of a user's record.", ge=1, le=2**40)
     empty_bytes: int = option(64, "Size of the cloud's answer when it has no copy.", ge=0, le=2**40)
-    rules: Literal["paper", "safe"] = option(..., "paper, or safe, which loses no update.")
+    rules: Literal["paper", "safe"] = option(
+        ..., "paper, or safe, which loses no update (default: by workload). It sets the next four."
+    )
     sweep_s: float = option(..., "Time between a VM's sweeps for records to upload.", ge=0.001)
     dirty_only: bool = option(..., "Upload only records with unsaved updates.")
     write_back: bool = option(..., "Upload an evicted record's unsaved updates.")
@@ -54,7 +52,9 @@ class Settings(Options):
     sync: bool = option(True, "Whether sweeps upload at all.")
     sync_ms: float | None = option(None, "A sync time to replace the balancer's.", ge=0, le=1e12)
     eviction: str = option(
-        ..., "random-queue, lru, lfu, least-active, least-active-user, or the balancer's own."
+        ...,
+        "random-queue, lru, lfu, least-active, least-active-user or own (default: own, or"
+        " random-queue for the thesis's balancers, or lru).",
     )
     link_ms: Milliseconds = option(0.0, "One way between the load balancer and a VM.")
     service_ms: Milliseconds = option(0.0, "A VM's time for an event. It serves one at a time.")

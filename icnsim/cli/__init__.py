@@ -1,4 +1,7 @@
-"""The command line: argument parsing and printing only."""
+"""The command line: argument parsing and printing only.
+
+A verb imports what it runs once it is called, so that `--help` and other verbs do not pay for it.
+"""
 
 import sys
 

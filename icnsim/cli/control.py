@@ -2,44 +2,35 @@
 
 import os
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
-from icnsim.cli.options import Json
+from icnsim.cli.options import Json, with_settings
 from icnsim.cli.output import print_json, print_table, progress_bar
+from icnsim.control.settings import Settings
 from icnsim.errors import InputError
-from icnsim.names import typed
 
 PICTURES = (".png", ".svg", ".pdf")
 
 
-def _count(text: str) -> typer.models.OptionInfo:
-    return typer.Option(help=text, metavar="N")
-
-
+@with_settings(Settings)
 def control(
     task: Annotated[str, typer.Argument(help="pendulum, cart-pole or cart-pole:dynamics=legacy.")],
-    agent: Annotated[
-        str, typer.Option(help="dqn, dqn-thesis, sarsa or q-learning, with options: dqn:batch=128.")
-    ] = "dqn",
-    seeds: Annotated[str, _count("Independent runs.")] = "10",
-    seed: Annotated[str, _count("The first run's seed.")] = "0",
-    episodes: Annotated[str | None, _count("Learning episodes (default: the agent's).")] = None,
     plot: Annotated[
         Path | None, typer.Option(help="Draw the learning curve and the swing-up in this file.")
     ] = None,
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace that file.")] = False,
     json: Json = False,
+    **settings: Any,
 ) -> None:
     """Learn to swing a pendulum or a cart-pole up."""
     if plot:
         _check_picture(plot, overwrite)
     from icnsim.control import train
 
-    counts = {"seeds": typed(seeds), "seed": typed(seed), "episodes": typed(episodes)}
     with progress_bar("Training") as progress:
-        result = train(task, agent, progress=progress, **counts)
+        result = train(task, progress=progress, **settings)
     if json:
         print_json(result.summary)
     else:
@@ -51,7 +42,7 @@ def control(
             *((key, config[key]) for key in ("seeds", "episodes")),
             ("steps_per_cpu_s", result["timing"]["steps_per_cpu_s"]),
         ]
-        print_table([f"{task}, {agent}", ""], rows)
+        print_table([f"{task}, {settings.get('agent', config['agent']['name'])}", ""], rows)
     if plot:
         from icnsim.control.plots import save_picture
 

@@ -8,7 +8,6 @@ import typer
 
 from icnsim.cli.inspect import Features, Format, Overwrite, Seed
 from icnsim.cli.output import show
-from icnsim.workload import load_workload, write_workload
 
 
 def export(
@@ -21,6 +20,8 @@ def export(
     overwrite: Overwrite = False,
 ) -> None:
     """Write a workload as CSV."""
+    from icnsim.workload import load_workload, write_workload
+
     loaded = load_workload(workload, seed=seed, features=features, format=format)
     write_workload(loaded, topology, out, overwrite=overwrite)
     replay = ["icnsim", "run", topology, str(out), "--seed", str(seed)]

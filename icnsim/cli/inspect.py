@@ -8,8 +8,6 @@ import typer
 from icnsim.cli.options import Json
 from icnsim.cli.output import print_json, print_notes, print_table, show
 from icnsim.errors import InputError
-from icnsim.topology import load_topology
-from icnsim.workload import load_workload
 
 MOST_SKETCHED = 150  # Nodes and links. More are a blur of dots.
 
@@ -33,6 +31,8 @@ def inspect(
 ) -> None:
     """Show what is understood of a topology or a workload."""
     from icnsim.analysis import drawing, inspection
+    from icnsim.topology import load_topology
+    from icnsim.workload import load_workload
 
     if kind == "topology":
         if features:

@@ -1,21 +1,26 @@
-"""The options that verbs share, made from `Settings` so that each is described once."""
+"""The options that verbs share, and those that are made from a scenario's settings."""
 
 import functools
 import inspect
 from collections.abc import Callable
-from typing import Annotated, Any
+from pathlib import Path
+from typing import Annotated, Any, TypeAlias
 
 import typer
+from pydantic.fields import FieldInfo
 
 from icnsim.errors import InputError
-from icnsim.names import parse, typed
-from icnsim.settings import Settings
+from icnsim.names import Options, parse, typed
+
+Verb: TypeAlias = Callable[..., None]
 
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else.")]
 Plugins = Annotated[
     list[str] | None,
     typer.Option("--plugin", metavar="MODULE", help="Import a module or .py file of policies."),
 ]
+Seeds = Annotated[int, typer.Option(help="How many, counting up from --seed.")]
+Out = Annotated[Path | None, typer.Option(metavar="DIR", help="Store the runs and a report.")]
 
 
 def _by_router(items: list[str]) -> dict[str, str]:
@@ -30,36 +35,42 @@ REPEATED: dict[str, tuple[str, Callable[[list[str]], Any]]] = {
     "per_router": ("--router", _by_router),
     "preload": ("--preload", lambda items: {r: v.split(",") for r, v in _by_router(items).items()}),
     "outages": ("--outage", lambda items: [parse(f"outage:{item}")[1] for item in items]),
+    "scaling": ("--scale", lambda items: [parse(f"scale:{item}")[1] for item in items]),
     "features": ("--features", lambda items: [n.strip() for n in ",".join(items).split(",") if n]),
 }
 
 
-def with_settings(verb: Callable[..., None]) -> Callable[..., None]:
+def with_settings(model: type[Options]) -> Callable[[Verb], Verb]:
     """Give a verb an option for each setting that it does not name; `**settings` gets them."""
-    own = [p for p in inspect.signature(verb).parameters.values() if p.kind != p.VAR_KEYWORD]
-    taken = {*(p.name for p in own), "processes"}  # Those are functions, so only Python has them.
-    added = [name for name in Settings.model_fields if name not in taken]
 
-    @functools.wraps(verb)
-    def command(**given: Any) -> None:
-        for name in added:
-            if (value := given.pop(name)) is not None:
-                given[name] = REPEATED[name][1](value) if name in REPEATED else typed(value)
-        verb(**given)
+    def decorate(verb: Verb) -> Verb:
+        own = [p for p in inspect.signature(verb).parameters.values() if p.kind != p.VAR_KEYWORD]
+        taken = {*(p.name for p in own), "processes"}  # Functions, which only Python can give.
+        added = [name for name in model.model_fields if name not in taken]
 
-    parameters = [*own, *map(_parameter, added)]
-    command.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-    command.__annotations__ = {p.name: p.annotation for p in parameters}
-    return command
+        @functools.wraps(verb)
+        def command(**given: Any) -> None:
+            for name in added:
+                if (value := given.pop(name)) is not None:
+                    given[name] = REPEATED[name][1](value) if name in REPEATED else typed(value)
+            verb(**given)
+
+        parameters = [*own, *(_parameter(name, model.model_fields[name]) for name in added)]
+        command.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+        command.__annotations__ = {p.name: p.annotation for p in parameters}
+        return command
+
+    return decorate
 
 
-def _parameter(name: str) -> inspect.Parameter:
-    field = Settings.model_fields[name]
+def _parameter(name: str, field: FieldInfo) -> inspect.Parameter:
     flag, text = "--" + name.replace("_", "-"), field.description
     kind: Any = bool if field.annotation is bool else str
     if name in REPEATED:
-        flag, kind = REPEATED[name][0], list[str]
-    if kind is str and field.default is not None:
+        flag, kind, text = REPEATED[name][0], list[str], f"{text} Repeatable."
+    if kind is bool and field.default is not False:
+        flag += f"/--no-{flag[2:]}"
+    if kind is str and field.default is not None and not field.is_required():
         text = f"{text}  [default: {field.default}]"
     option = typer.Option(flag, help=text, metavar=None if kind is bool else "VALUE")
     annotation = Annotated[kind | None, option]

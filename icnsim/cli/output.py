@@ -12,8 +12,6 @@ from rich.progress import Progress
 from rich.table import Table
 from rich.text import Text
 
-from icnsim.analysis.tables import plain
-
 
 def print_json(value: Any) -> None:
     print(json.dumps(value, indent=2, allow_nan=False))
@@ -40,6 +38,8 @@ def show(value: Any) -> str:
         return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}"
     if isinstance(value, int):
         return f"{value:,}"
+    from icnsim.analysis.tables import plain
+
     return plain(value)
 
 

@@ -2,16 +2,15 @@
 
 import shutil
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from icnsim.analysis import tables
-from icnsim.analysis.layout import named_as_drawn
-from icnsim.analysis.results import Results
 from icnsim.cli.options import Json
 from icnsim.cli.output import print_json, show
-from icnsim.study import reporting
+
+if TYPE_CHECKING:
+    from icnsim.analysis.results import Results
 
 Overwrite = Annotated[
     bool, typer.Option("--overwrite", help="Replace other results, or edited files, in the folder.")
@@ -45,6 +44,8 @@ def report(
     json: Json = False,
 ) -> None:
     """Write report.html, with its table and figures as files beside it."""
+    from icnsim.study import reporting
+
     results = reporting.report(
         folder,
         figures=figures,
@@ -56,7 +57,10 @@ def report(
     print_results(results, json, folder)
 
 
-def print_results(results: Results, json: bool, reported_in: Path | None = None) -> None:
+def print_results(results: "Results", json: bool, reported_in: Path | None = None) -> None:
+    from icnsim.analysis import tables
+    from icnsim.analysis.layout import named_as_drawn
+
     if json:
         print_json(_as_json(results))
         return
@@ -65,7 +69,7 @@ def print_results(results: Results, json: bool, reported_in: Path | None = None)
         print(f"Saved {show(reported_in / 'report.html')}, with its tables and figures beside it.")
 
 
-def _as_json(results: Results) -> dict[str, Any]:
+def _as_json(results: "Results") -> dict[str, Any]:
     runs = [{"setting": run.setting, "seed": run.seed, **run.summary} for run in results.runs]
     timing = {"reused_runs": results.reused, "runs": [run.pop("timing", None) for run in runs]}
     best = _as_json(results.best) if results.best else None

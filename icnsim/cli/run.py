@@ -1,15 +1,17 @@
 """`icnsim run`."""
 
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from icnsim.analysis.result import Result
 from icnsim.cli.options import Json, Plugins, with_settings
 from icnsim.cli.output import print_json, print_notes, print_table, progress_bar
 from icnsim.plugins import load_plugins
 from icnsim.policies.catalogue import PARTS
-from icnsim.simulation import Simulation, settle
+from icnsim.settings import Settings
+
+if TYPE_CHECKING:
+    from icnsim.analysis.result import Result
 
 SHOWN = (
     *("requests", "cache_hits", "custodian_hits", "aggregated", "failed"),
@@ -24,7 +26,7 @@ SHOWN_IF_KNOWN = (
 SHOWN_BY_GROUP = ("requests", "failed", "hit_ratio", "byte_hit_ratio", "mean_delay_ms")
 
 
-@with_settings
+@with_settings(Settings)
 def run(
     topology: Annotated[str, typer.Argument(help="A file, or a name such as topozoo/Geant2012.")],
     workload: Annotated[str, typer.Argument(help="A file, or a name such as zipf:alpha=0.9.")],
@@ -36,6 +38,8 @@ def run(
     **settings: Any,
 ) -> None:
     """Simulate one scheme."""
+    from icnsim.simulation import Simulation, settle
+
     with progress_bar("Simulating") as progress:
         load_plugins(plugin or ())
         simulation = Simulation(topology, workload, **settings)
@@ -49,7 +53,7 @@ def run(
             simulation.save_networks(save_networks)
 
 
-def _print(result: Result, json: bool) -> None:
+def _print(result: "Result", json: bool) -> None:
     summary, trace = result.summary, result.trace
     if json:
         tables = {"trace": trace, "per_request": result.per_request}

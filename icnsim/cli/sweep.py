@@ -6,13 +6,10 @@ from typing import Annotated
 
 import typer
 
-from icnsim.analysis.runs import grouped
-from icnsim.analysis.tables import describe_failure
 from icnsim.cli.options import Json, Plugins
 from icnsim.cli.output import progress_bar, show
 from icnsim.cli.report import Metrics, Overwrite, print_results
 from icnsim.plugins import load_plugins
-from icnsim.study import sweeping
 
 
 def sweep(
@@ -30,6 +27,10 @@ def sweep(
     json: Json = False,
 ) -> None:
     """Run a grid of settings and seeds, or what is still missing of it."""
+    from icnsim.analysis.runs import grouped
+    from icnsim.analysis.tables import describe_failure
+    from icnsim.study import sweeping
+
     with progress_bar("Sweeping") as progress:
         load_plugins(plugin or ())
         results = sweeping.sweep(

@@ -1,6 +1,18 @@
-"""Pendulum and cart-pole swing-up, and the agents that learn them. Importing this loads JAX."""
+"""Pendulum and cart-pole swing-up, and the agents that learn them, on JAX."""
 
-from icnsim.control.experiment import ControlResult, train
-from icnsim.control.tasks import CartPole, Pendulum
+# ruff: noqa: F401
+from typing import TYPE_CHECKING
 
-__all__ = ["CartPole", "ControlResult", "Pendulum", "train"]
+from icnsim.lazy import exports
+
+if TYPE_CHECKING:
+    from icnsim.control.experiment import train
+    from icnsim.control.tasks import CartPole, Pendulum
+
+__getattr__, __dir__, __all__ = exports(
+    __name__,
+    {
+        "icnsim.control.experiment": "train",
+        "icnsim.control.tasks": "CartPole Pendulum",
+    },
+)

@@ -1,36 +1,28 @@
 """The thesis's protocol: independent runs, greedy tests, and the mean of the last ten."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
 from importlib.metadata import version
 from typing import Any, NamedTuple
 
 import jax
 import numpy as np
 import polars as pl
-from pydantic import Field
 
 from icnsim.analysis.intervals import estimate
+from icnsim.analysis.result import Result
 from icnsim.control.agent import Agent
 from icnsim.control.dqn import Dqn, ThesisDqn
+from icnsim.control.settings import TEST_EVERY, Settings
 from icnsim.control.tasks import TASKS, Task
 from icnsim.control.tiles import QLearning, Sarsa
-from icnsim.control.training import TEST_EVERY, Trained, run_seeds, size_bytes
+from icnsim.control.training import Trained, run_seeds, size_bytes
 from icnsim.errors import require_memory
-from icnsim.names import Options, Registry, parse, validate
+from icnsim.names import Registry, parse, validate
 
 END_TESTS = 10
 AGENTS: Registry[type[Agent]] = Registry(
     "agent", {"dqn": Dqn, "dqn-thesis": ThesisDqn, "sarsa": Sarsa, "q-learning": QLearning}
 )
-
-
-class ControlSettings(Options):
-    task: str
-    agent: str = "dqn"
-    episodes: int | None = Field(None, ge=TEST_EVERY, le=10**6, multiple_of=TEST_EVERY)
-    seeds: int = Field(10, ge=1, le=100)
-    seed: int = Field(0, ge=0, le=2**62)
 
 
 class Experiment(NamedTuple):
@@ -44,7 +36,7 @@ class Experiment(NamedTuple):
 
 
 def prepare(given: Mapping[str, Any]) -> Experiment:
-    settings = validate(ControlSettings, given, "control")
+    settings = validate(Settings, given, "control")
     task_name, task_options = parse(settings.task)
     agent_name, agent_options = parse(settings.agent)
     task = validate(TASKS.find(task_name), task_options, task_name)
@@ -59,34 +51,18 @@ def prepare(given: Mapping[str, Any]) -> Experiment:
     return Experiment(task, agent, episodes, seeds, config)
 
 
-@dataclass(frozen=True)
-class ControlResult:
-    """`summary` is what `--json` prints; its keys can also be read as `result["end_return"]`.
-
-    `tests` has every test's return, `timeline` their mean and interval over seeds, and `swing_up`
-    each seed's last test, step by step.
-    """
-
-    summary: dict[str, Any]
-    tests: pl.DataFrame = field(repr=False)
-    timeline: pl.DataFrame = field(repr=False)
-    swing_up: pl.DataFrame = field(repr=False)
-    task: Task = field(repr=False)
-
-    def __getitem__(self, key: str) -> Any:
-        return self.summary[key]
-
-
 def train(
     task: str,
     agent: str = "dqn",
     *,
     progress: Callable[[int, int], object] | None = None,
     **settings: Any,
-) -> ControlResult:
+) -> Result:
     """Train `agent` on `task` once per seed. Both names take options, as in `dqn:batch=128`.
 
     The settings are `episodes` (default: the agent's own), `seeds` (10) and the first `seed` (0).
+    The result's `tests` has every test's return, `timeline` their mean and interval over seeds, and
+    `swing_up` each seed's last test, step by step.
     """
     experiment = prepare({"task": task, "agent": agent, **settings})
     plan = experiment.task, experiment.agent, experiment.episodes
@@ -101,7 +77,7 @@ def train(
     mean, ci95 = np.array([estimate(test) for test in returns.T.tolist()], float).T
     timeline = pl.DataFrame({"episode": episode, "test_return": mean, "ci95": ci95}).fill_nan(None)
     swing_up = _swing_up(experiment, trained)
-    return ControlResult(_summary(experiment, trained), tests, timeline, swing_up, experiment.task)
+    return Result(_summary(experiment, trained), timeline=timeline, tests=tests, swing_up=swing_up)
 
 
 def _summary(experiment: Experiment, trained: Trained) -> dict[str, Any]:

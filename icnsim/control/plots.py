@@ -8,13 +8,13 @@ from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from icnsim.control.experiment import ControlResult
+from icnsim.analysis.result import Result
 from icnsim.control.tasks import wrap
 
 POSES = 40  # Steps of the swing-up that are drawn.
 
 
-def learning_curve(result: ControlResult, axis: Axes) -> None:
+def learning_curve(result: Result, axis: Axes) -> None:
     """The mean test return over seeds, in its 95% interval."""
     episode, mean, ci95 = result.timeline.to_numpy().T
     (line,) = axis.plot(episode, mean, linewidth=1.2, label=result["config"]["agent"]["name"])
@@ -23,7 +23,7 @@ def learning_curve(result: ControlResult, axis: Axes) -> None:
     axis.legend(loc="lower right", frameon=False)
 
 
-def swing_up(result: ControlResult, axis: Axes) -> None:
+def swing_up(result: Result, axis: Axes) -> None:
     """The pole, drawn 1 m long, at each early step of the first seed's last test: light to dark."""
     steps = _first_seed(result).head(POSES + 1)
     angle = steps["angle_rad"].to_numpy()
@@ -39,7 +39,7 @@ def swing_up(result: ControlResult, axis: Axes) -> None:
     axis.set_axis_off()
 
 
-def trajectory(result: ControlResult, axis: Axes) -> None:
+def trajectory(result: Result, axis: Axes) -> None:
     """The angle from upright in the first seed's last test, and the direction of each push."""
     steps = _first_seed(result)
     time_s, push = steps["time_s"], steps["push"].sign().to_numpy()
@@ -49,7 +49,7 @@ def trajectory(result: ControlResult, axis: Axes) -> None:
     axis.legend(loc="lower right", frameon=False)
 
 
-def save_picture(path: str | Path, result: ControlResult, *rivals: ControlResult) -> None:
+def save_picture(path: str | Path, result: Result, *rivals: Result) -> None:
     """All three side by side, with the learning curves of `rivals` too."""
     figure = Figure(figsize=(12, 3.5), layout="constrained")
     curves, poses, angles = figure.subplots(1, 3)
@@ -60,5 +60,5 @@ def save_picture(path: str | Path, result: ControlResult, *rivals: ControlResult
     figure.savefig(path)
 
 
-def _first_seed(result: ControlResult) -> pl.DataFrame:
+def _first_seed(result: Result) -> pl.DataFrame:
     return result.swing_up.filter(seed=result["config"]["seed"])

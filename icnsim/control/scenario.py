@@ -3,10 +3,9 @@
 from pathlib import Path
 from typing import Any
 
-import polars as pl
-
 from icnsim.control.experiment import prepare, train
 from icnsim.errors import InputError
+from icnsim.study.scenario import Output
 
 METRICS = {"end_return": True, "mean_test_return": True}
 RIVALS = ("agent",)
@@ -22,6 +21,6 @@ def inputs(params: dict[str, Any]) -> list[Path]:
     return []
 
 
-def execute(params: dict[str, Any]) -> tuple[dict[str, Any], dict[str, pl.DataFrame]]:
+def execute(params: dict[str, Any]) -> Output:
     result = train(**params, seeds=1)
     return result.summary, {"timeline": result.timeline.drop("ci95"), "swing_up": result.swing_up}

@@ -10,9 +10,9 @@ import jax.numpy as jnp
 import numpy as np
 
 from icnsim.control.agent import GREEDY, Agent, Episode, State, play
+from icnsim.control.settings import TEST_EVERY
 from icnsim.control.tasks import Task
 
-TEST_EVERY = 10  # Learning episodes.
 SLICE_S = 0.25
 
 

@@ -1,13 +1,9 @@
 """The names of policies and schemes. A built-in policy is imported when it is first used."""
 
 import pkgutil
-from collections.abc import Callable
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
-from icnsim.errors import InputError
 from icnsim.names import Registry
-
-T = TypeVar("T", bound=Callable[..., Any])
 
 
 class Scheme(NamedTuple):
@@ -16,19 +12,7 @@ class Scheme(NamedTuple):
     eviction: str
 
 
-class Names(Registry[Any]):
-    def add(self, name: str, item: Any) -> None:
-        """A new version of a definition replaces the old, as when a notebook's cell runs again."""
-        if _origin(self.get(name)) == _origin(item) != (None, None):
-            del self._items[name]
-        super().add(name, item)
-
-
-def _origin(item: Any) -> tuple[str | None, str | None]:
-    return getattr(item, "__module__", None), getattr(item, "__qualname__", None)
-
-
-SCHEMES = Names(
+SCHEMES = Registry[Any](
     "scheme",
     {
         "lru": Scheme("shortest-path", "lce", "lru"),
@@ -46,7 +30,7 @@ SCHEMES = Names(
         "deep-q-coop": Scheme("deep-q-coop", "lce", "deep-q-coop"),
     },
 )
-FORWARDING = Names(
+FORWARDING = Registry[Any](
     "forwarding",
     {
         "shortest-path": "forwarding.replicas:ShortestPath",
@@ -62,7 +46,7 @@ FORWARDING = Names(
         "deep-q-coop": "learned.deep_q:CoopDeepQRouting",
     },
 )
-ADMISSION = Names(
+ADMISSION = Registry[Any](
     "admission",
     {
         "lce": "admission.on_path:Lce",
@@ -76,7 +60,7 @@ ADMISSION = Names(
         "home": "forwarding.hashing:Home",
     },
 )
-EVICTION = Names(
+EVICTION = Registry[Any](
     "eviction",
     {
         "lru": "eviction.recency:Lru",
@@ -103,7 +87,7 @@ EVICTION = Names(
     },
 )
 PARTS = {registry.kind: registry for registry in (FORWARDING, ADMISSION, EVICTION)}
-HOMES = Names("home function")
+HOMES = Registry[Any]("home function")
 
 
 def policy_class(part: str, name: str) -> type:
@@ -115,19 +99,3 @@ def parts_of(kind: type) -> list[str]:
     """What a class can be given as: a scheme, or else each part that it has a base for."""
     parts = [vars(base)["part"] for base in kind.__mro__ if "part" in vars(base)]
     return ["scheme"] if "scheme" in parts else [part for part in PARTS if part in parts]
-
-
-def register(name: str) -> Callable[[T], T]:
-    """A decorator that gives a policy class, or a home function for `hash`, a name."""
-
-    def add(item: T) -> T:
-        parts = parts_of(item) if isinstance(item, type) else []
-        if not (parts if isinstance(item, type) else callable(item)):
-            raise InputError(
-                f"{name}: register a subclass of Strategy, Forwarding, Admission or Eviction"
-            )
-        for registry in [PARTS.get(part, SCHEMES) for part in parts] or [HOMES]:
-            registry.add(name, item)
-        return item
-
-    return add

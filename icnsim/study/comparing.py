@@ -1,34 +1,30 @@
 """Several schemes on the same network and the same requests."""
 
 import os
-from collections.abc import Iterable, Mapping
-from dataclasses import replace
-from numbers import Integral
+from collections.abc import Collection, Iterable, Mapping
+from pathlib import Path
 from typing import Any
 
 from icnsim.analysis.metrics import MetricNames, numbers
+from icnsim.analysis.references import references
 from icnsim.analysis.results import Results
+from icnsim.analysis.runs import Run
 from icnsim.errors import InputError
+from icnsim.length import next_length
+from icnsim.names import validate
 from icnsim.policies.catalogue import PARTS
-from icnsim.simulation import Progress, require_requests
-from icnsim.study import network
-from icnsim.study.contest import Contest
-from icnsim.study.definition import MOST_RUNS, columns_for, label, options_for
-from icnsim.study.folder import Entry, Folder, Index
-from icnsim.study.jobs import Job, as_json, hashes
-from icnsim.study.measuring import summary_of
-from icnsim.study.reporting import report
-from icnsim.topology import TopologySource
-from icnsim.workload import WorkloadSource
+from icnsim.settings import Settings
+from icnsim.simulation import Simulation, require_requests
+from icnsim.study.contest import Contest, Progress, by_label
+from icnsim.study.definition import label, options_for
+from icnsim.study.measuring import measure, summary_of
+from icnsim.study.network import RIVALS, files_read
+from icnsim.study.scenario import Output, Params, find_scenario
+from icnsim.topology import TopologySource, load_topology
+from icnsim.workload import WorkloadSource, load_workload
 
 TOPOLOGY, WORKLOAD = "topozoo/Geant2012", "churn"
 SCHEMES = ("lru", "lcd", "lfu", "mec", "deep-q")
-
-
-class NotSaved(InputError):
-    """A comparison ran, but could not be stored. It is in `results`."""
-
-    results: Results
 
 
 def compare(
@@ -40,7 +36,7 @@ def compare(
     metrics: MetricNames | None = None,
     out: str | os.PathLike[str] | None = None,
     overwrite: bool = False,
-    progress: Progress = None,
+    progress: Progress | None = None,
     **options: Any,
 ) -> Results:
     """Run each scheme on `seeds` seeds, from `seed` up, and set it against the first.
@@ -49,74 +45,83 @@ def compare(
     gives each of its labels a scheme, or some options of its own. The other options are those of
     `icnsim.run`. With `out`, the runs and a report are stored there.
     """
-    rivals = _rivals(schemes, options)
-    if not (isinstance(seeds, Integral) and 1 <= seeds <= MOST_RUNS // len(rivals)):
-        raise InputError(f"seeds must be from 1 to {MOST_RUNS // len(rivals):,}, not {seeds!r}")
-    for own in rivals.values():
-        require_requests(workload, own)
-    folder = None if out is None else Folder(out, overwrite)
-    contest = Contest(topology, workload, rivals, seeds)
-    figures = [numbers(summary_of(one.result())) for one in contest.ready.values()]
-    columns = columns_for(network, metrics, figures)
-    inputs: dict[str, str] = {}
-    if folder:
-        for simulation in contest.ready.values():
-            inputs |= hashes(network.files_read(topology, workload, simulation.settings))
-        folder.claim("compare", resume=False)
-        folder.require_free(["report.html"])
-    runs = contest.run(progress)
-
-    remarks = [
+    rivals = {}
+    for name, scheme in by_label(schemes, "scheme", options).items():
+        own = options_for("scheme", scheme)
+        if shared := own.keys() & {"seed", "features", "format", "requests", "group_by"}:
+            raise InputError(f"{name}: all schemes share one {min(shared)}")
+        rivals[name] = options | own
+        require_requests(workload, rivals[name])
+    contest = Schemes(topology, workload, rivals, seeds)
+    contest.remarks += [
         f"every scheme's {part} is replaced by {label(options[part])}"
         for part in PARTS
         if options.get(part)
     ]
-    if seeds > 1 and len(contest.repeated) < len(rivals):
-        remarks.append("a replay that no seed changes runs once, and has no interval")
-    requests = workload if isinstance(workload, str) else contest.loaded.name
-    if workload is None:
-        requests = label(contest.shared.processes)
-    name = f"{contest.graph.name or 'network'}, {requests}"
-    results = Results(name, columns, ["scheme"], ["scheme"], runs, remarks=remarks)
-    if folder:
-        try:
-            _save(results, folder, inputs)
-            report(folder.path, overwrite=overwrite)
-        except InputError as cause:
-            error = NotSaved(str(cause))
-            error.results = results
-            raise error from None
-    return results
+    return contest.hold(metrics, out, overwrite, progress)
 
 
-def _rivals(schemes: Any, options: dict[str, Any]) -> dict[str, dict[str, Any]]:
-    """Each label's options."""
-    if "scheme" in options:
-        raise InputError("name the schemes to compare in `schemes`")
-    if not isinstance(schemes, Mapping):
-        several = isinstance(schemes, Iterable) and not isinstance(schemes, str)
-        listed = list(schemes) if several else [schemes]
-        schemes = {label(one): one for one in listed}
-        if len(schemes) < len(listed):
-            raise InputError("a scheme is given twice")
-    if not schemes:
-        raise InputError("give at least one scheme")
-    rivals = {str(name): options_for("scheme", scheme) for name, scheme in schemes.items()}
-    for name, own in rivals.items():
-        if shared := own.keys() & {"seed", "features", "format", "requests", "group_by"}:
-            raise InputError(f"{name}: all schemes share one {min(shared)}")
-    return {name: options | own for name, own in rivals.items()}
+class Schemes(Contest[Simulation]):
+    """All run at one length."""
 
+    def __init__(
+        self,
+        topology: TopologySource,
+        workload: WorkloadSource,
+        rivals: dict[str, Params],
+        seeds: int,
+    ) -> None:
+        self.topology, self.source = topology, workload
+        self.shared = shared = validate(Settings, next(iter(rivals.values())), "simulation")
+        self.graph = load_topology(topology)
+        self.loaded = load_workload(workload, seed=shared.seed, **shared.reading)
+        self.latest = {shared.seed: self.loaded}  # The rivals of one seed share its workload.
+        self.length: int | None = None
+        requests = workload if isinstance(workload, str) else self.loaded.name
+        if workload is None:
+            requests = label(shared.processes)
+        name = f"{self.graph.name or 'network'}, {requests}"
+        rivals = {rival: own | {"seed": shared.seed} for rival, own in rivals.items()}
+        super().__init__(find_scenario("network"), name, rivals, seeds)
+        conditions = [one.settings.model_dump(exclude={*RIVALS}) for one in self.ready.values()]
+        self.alike = all(condition == conditions[0] for condition in conditions)
 
-def _save(results: Results, folder: Folder, inputs: dict[str, str]) -> None:
-    entries = []
-    for run in results.runs:
-        job = Job(network.__name__, {}, as_json(run.summary["config"]), inputs, run.seed)
-        # A graph or a class in memory has no hash, so the run's own figures name it.
-        key = replace(job, config=as_json(run.summary)).key
-        folder.store(key, job.record(), (run.summary, dict(run.tables)))
-        entries.append(Entry(key=key, setting=run.setting, seed=run.seed))
-    layout = {key: getattr(results, key) for key in ("name", "metrics", "parameters", "compared")}
-    folder.write_index(
-        Index(made_by="compare", runs=entries, remarks=(*results.remarks,), **layout)
-    )
+    def prepare(self, options: Params) -> Simulation:
+        seed = options["seed"]
+        if self.loaded.generated and seed not in self.latest:
+            self.latest = {seed: load_workload(self.source, seed=seed, **self.shared.reading)}
+        options = options | ({"requests": self.length} if self.length else {})
+        return Simulation(self.graph, self.latest.get(seed, self.loaded), **options)
+
+    def figures(self, trial: Simulation) -> Collection[str]:
+        return numbers(summary_of(trial.result()))
+
+    def inputs(self, trial: Simulation) -> list[Path]:
+        return files_read(self.topology, self.source, trial.settings)
+
+    def measure(self, rival: str, trial: Simulation, progress: Progress) -> Output:
+        seed = trial.settings.seed
+        if self.length and trial.workload.requests != self.length:
+            trial = trial.with_requests(self.length)
+        self.latest = {seed: trial.workload}
+        summary, tables = measure(trial, progress, watch=seed == self.seeds[0])
+        if rival == next(iter(self.rivals)) and self.alike:
+            summary["references"] = references(trial)
+        return summary, tables
+
+    def finished(self, progress: Progress | None) -> list[Run]:
+        """Starts again, with more requests, as soon as a run shows that it needs them."""
+        lengths = [one.chosen_length or 0 for one in self.ready.values()]
+        grows = all(lengths) and not self.shared.requests
+        self.length = max(lengths) or None
+        if self.length and not all(lengths):  # One rival's warm-up or outage pins it for all.
+            self.length = self.loaded.requests
+        while True:
+            runs = []
+            for run in self.runs(progress):
+                runs.append(run)
+                if grows and (longer := next_length([run.summary])):
+                    self.length = longer
+                    break
+            else:
+                return runs

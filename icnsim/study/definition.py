@@ -5,33 +5,24 @@ import math
 import os
 import tomllib
 from collections import Counter
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from importlib import import_module
+from collections.abc import Iterator, Mapping
 from pathlib import Path
-from types import ModuleType
 from typing import Annotated, Any, NamedTuple, Self, TypeAlias
 
 import networkx as nx
 from pydantic import BeforeValidator, Field, model_validator
 from pydantic_core import to_json
 
-from icnsim.analysis.metrics import MetricNames, chosen_metrics
+from icnsim.analysis.metrics import chosen_metrics
 from icnsim.errors import InputError
-from icnsim.names import Options, Registry, parse, validate
+from icnsim.names import Options, parse, validate
+from icnsim.study.scenario import Scenario, find_scenario
 from icnsim.workload.stream import Workload
 
 StudySource: TypeAlias = str | os.PathLike[str] | Mapping[str, Any]
 Names = Annotated[list[str], BeforeValidator(lambda v: [v] if isinstance(v, str) else v)]
 
 MOST_RUNS = 100_000
-SCENARIOS = Registry[str](
-    "scenario",
-    {
-        "network": "icnsim.study.network",
-        "balancer": "icnsim.balancer.scenario",
-        "control": "icnsim.control.scenario",
-    },
-)
 
 
 class Labelled(NamedTuple):
@@ -94,11 +85,8 @@ class Study(Options):
         return self
 
     @property
-    def module(self) -> ModuleType:
-        """A file can name only a built-in scenario. From Python, any module of that shape does."""
-        if isinstance(self.scenario, ModuleType):
-            return self.scenario
-        return import_module(SCENARIOS.find(str(self.scenario)))
+    def module(self) -> Scenario:
+        return find_scenario(self.scenario)
 
     @property
     def first_seed(self) -> int:
@@ -109,7 +97,7 @@ class Study(Options):
         """By default the scenario's `RIVALS` that are swept, or else the first parameter."""
         if self.compare is not None:
             return self.compare
-        rivals = [name for name in self.grid if name in getattr(self.module, "RIVALS", ())]
+        rivals = [name for name in self.grid if name in self.module.RIVALS]
         return rivals or list(self.grid)[:1]
 
     def points(self) -> Iterator[dict[str, Any]]:
@@ -135,16 +123,6 @@ class Study(Options):
             options[option] = given[key]
             params[owner] = f"{name}:{','.join(f'{k}={v}' for k, v in options.items())}"
         return params
-
-
-def columns_for(
-    scenario: ModuleType, given: MetricNames | None, figures: Sequence[Collection[str]]
-) -> dict[str, bool]:
-    """A table's metrics. `figures` has the names of each run's numbers, if they are known."""
-    known = dict.fromkeys(name for own in figures for name in own)
-    if given is None and hasattr(scenario, "usual_metrics"):
-        return scenario.usual_metrics(set(known).intersection(*figures))
-    return chosen_metrics(given, scenario.METRICS, known or None)
 
 
 def options_for(key: str, value: Any) -> dict[str, Any]:

@@ -24,7 +24,8 @@ from icnsim.analysis.results import Results
 from icnsim.analysis.runs import Failure, Run
 from icnsim.errors import InputError
 from icnsim.names import Options, validate
-from icnsim.study.jobs import FORMAT, Output, as_json, digest, file_hash
+from icnsim.study.jobs import FORMAT, as_json, digest, file_hash
+from icnsim.study.scenario import Output
 
 INDEX = "study.json"
 Word = Annotated[str, Field(pattern=r"^[\w-]+$")]

@@ -10,16 +10,13 @@ from functools import cache
 from importlib import import_module
 from importlib.metadata import version
 from pathlib import Path
-from types import ModuleType
-from typing import Any, TypeAlias
+from typing import Any
 
-import polars as pl
 from pydantic_core import to_json
 
 from icnsim.errors import InputError
+from icnsim.study.scenario import Output, Scenario
 from icnsim.textfiles.file import split_source
-
-Output: TypeAlias = tuple[dict[str, Any], dict[str, pl.DataFrame]]
 
 FORMAT = 1
 VERSION = version("icnsim")
@@ -85,7 +82,7 @@ class Job:
                 raise InputError(f"{path} differs from the file that was checked")
 
 
-def checked_job(scenario: ModuleType, params: dict[str, Any], base: Path) -> Job:
+def checked_job(scenario: Scenario, params: dict[str, Any], base: Path) -> Job:
     params = {key: _located(value, base) for key, value in params.items()}
     config = as_json(scenario.check(params))
     inputs = hashes(scenario.inputs(params))

@@ -10,7 +10,7 @@ from icnsim.analysis.result import Result
 from icnsim.engine.drivers import Process
 from icnsim.policies.learned.q_routing import Learner
 from icnsim.simulation import Progress, Simulation
-from icnsim.study.jobs import Output
+from icnsim.study.scenario import Output
 from icnsim.workload.stream import Workload
 
 MOST_GROUPS = 100  # Whose figures can be a table's columns.
@@ -45,16 +45,10 @@ def measure(
     if watch and is_plain and learns and len(net.nodes) <= MOST_WATCHED:
         simulation.env.process(_watch(simulation, snapshots))
     result = simulation.run(progress=progress)
-    tables = {
-        "nodes": with_places(result.nodes, result.graph),
-        "links": result.links,
-        "timeline": result.timeline,
-        "delays": result.delays,
-        "trace": result.trace,
-        "per_request": result.per_request,
-        "routing": pl.DataFrame(snapshots, ROUTING, orient="row") if snapshots else None,
-    }
-    return summary_of(result), {name: table for name, table in tables.items() if table is not None}
+    tables = result.tables | {"nodes": with_places(result.nodes, result.graph)}
+    if snapshots:
+        tables["routing"] = pl.DataFrame(snapshots, ROUTING, orient="row")
+    return summary_of(result), tables
 
 
 def summary_of(result: Result) -> dict[str, Any]:

@@ -16,9 +16,10 @@ from icnsim.names import validate
 from icnsim.policies.schemes import Choice, main_scheme, router_scheme
 from icnsim.settings import Settings
 from icnsim.simulation import Simulation
-from icnsim.study.jobs import Output, digest, hashes
+from icnsim.study.jobs import digest, hashes
 from icnsim.study.measuring import measure, summary_of
 from icnsim.study.own_policies import fingerprint, function_fingerprint, is_own
+from icnsim.study.scenario import Output
 from icnsim.topology import TopologySource, load_topology, topology_files
 from icnsim.workload import WorkloadSource, load_workload, workload_files
 from icnsim.workload.stream import Workload
@@ -60,7 +61,6 @@ def figures(params: dict[str, Any]) -> list[str]:
 
 
 def usual_metrics(figures: Collection[str]) -> dict[str, bool]:
-    """The table's columns, given the figures that all its runs have."""
     own = (metrics for metrics in (VIDEO_METRICS, DOWNLOAD_METRICS) if metrics.keys() <= {*figures})
     return next(own, METRICS)
 

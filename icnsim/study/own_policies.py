@@ -7,7 +7,6 @@ script or a notebook, is pickled whole.
 import ast
 import inspect
 import pickle
-import pkgutil
 import site
 import sys
 from collections.abc import Callable, Iterable, Iterator
@@ -21,12 +20,11 @@ from typing import Any, NamedTuple, TypeGuard
 
 import cloudpickle
 
+from icnsim.catalogues import CATALOGUES, catalogue
 from icnsim.compiled import Tables
 from icnsim.errors import InputError
 from icnsim.names import Registry
 from icnsim.study.jobs import Job, digest
-
-CATALOGUES = ("icnsim.policies.catalogue", "icnsim.balancer.catalogue")
 
 _by_fingerprint: dict[str, Any] = {}
 
@@ -74,8 +72,8 @@ def pack_registered() -> bytes:
 def _pack(kinds: list[type]) -> bytes:
     sources = {name: source for kind in kinds for name, source in _sources(kind).items()}
     named = [
-        (address, name, kind)
-        for address, registry in _registries()
+        (part, name, kind)
+        for part, registry in _registries()
         for name, kind in registry.items()
         if kind in kinds
     ]
@@ -90,17 +88,16 @@ def unpack(packed: bytes) -> None:
     for base in filter(is_own, (base for kind in kinds for base in getattr(kind, "__mro__", ()))):
         if issubclass(base, Tables):
             base.__init_subclass__()  # An unpickled class had no methods yet when this first ran.
-    for address, name, kind in named:
-        registry = pkgutil.resolve_name(address)
-        if name not in registry:  # Importing its module may have registered it.
-            registry.add(name, kind)
+    for part, name, kind in named:
+        if name not in catalogue(part):  # Importing its module may have registered it.
+            catalogue(part).add(name, kind)
 
 
 def _registries() -> Iterator[tuple[str, Registry[Any]]]:
-    for module in filter(None, map(sys.modules.get, CATALOGUES)):
-        for name, value in vars(module).items():
-            if isinstance(value, Registry):
-                yield f"{module.__name__}:{name}", value
+    """Nothing is registered in one that has not been imported."""
+    for part, address in CATALOGUES.items():
+        if address.partition(":")[0] in sys.modules:
+            yield part, catalogue(part)
 
 
 class _Importer(MetaPathFinder, SourceLoader):  # type: ignore[misc]

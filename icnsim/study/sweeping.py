@@ -12,9 +12,10 @@ from icnsim.analysis.runs import Row, by_seed, grouped, values_of
 from icnsim.analysis.tables import describe, title
 from icnsim.errors import InputError
 from icnsim.names import validate
-from icnsim.study.definition import Best, Study, StudySource, columns_for, label, read_study
+from icnsim.study.definition import Best, Study, StudySource, label, read_study
 from icnsim.study.folder import Entry, Folder, Index
 from icnsim.study.jobs import Job, checked_job
+from icnsim.study.scenario import columns_for
 from icnsim.study.workers import Runner, runner
 
 
@@ -82,9 +83,9 @@ class Sweep:
 
     def choose_metrics(self, plan: list[Planned]) -> None:
         study, module = self.study, self.study.module
-        figures = [module.figures(one.job.params) for one in plan if hasattr(module, "figures")]
+        figures = [module.figures(one.job.params) for one in plan]
         self.metrics = columns_for(module, study.metrics, figures)
-        known = module.METRICS | self.metrics
+        known = {**module.METRICS, **self.metrics}
         if study.best and study.best.metric not in (None, *known):
             raise InputError(f"{self.source}: best.metric: choose from {', '.join(known)}")
 
@@ -111,7 +112,7 @@ class Sweep:
         """Carry a plan out, and then its revisions. Gives the runs that count."""
         while True:
             self.carry_out(plan, run)
-            revised = self.revise(plan) if hasattr(self.study.module, "again") else plan
+            revised = self.revise(plan)
             if [one.entry for one in revised] == [one.entry for one in plan]:
                 return plan
             plan = revised
@@ -119,7 +120,7 @@ class Sweep:
     def revise(self, plan: list[Planned]) -> list[Planned]:
         """The scenario may have all rivals of a condition run again, with other parameters."""
         module, revised = self.study.module, list(plan)
-        conditions = [name for name in self.study.grid if name not in getattr(module, "RIVALS", ())]
+        conditions = [name for name in self.study.grid if name not in module.RIVALS]
         groups = grouped(range(len(plan)), lambda at: values_of(plan[at].entry.setting, conditions))
         for places in groups.values():
             keys = (plan[at].entry.key for at in places)
@@ -168,7 +169,7 @@ class Sweep:
         Gives what that adds to the index.
         """
         study, metric = self.study, best.metric or results.headline
-        higher = (study.module.METRICS | self.metrics)[metric]
+        higher = {**study.module.METRICS, **self.metrics}[metric]
         points = {values_of(_setting(point), study.grid): point for point in study.points()}
         rows = [r for r in results.rows if not r.reference and by_seed(r.runs, metric)]
         chosen, remarks = {}, []

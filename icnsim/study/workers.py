@@ -24,7 +24,8 @@ import psutil
 
 from icnsim.errors import InputError, PolicyError
 from icnsim.study import own_policies
-from icnsim.study.jobs import Job, Output
+from icnsim.study.jobs import Job
+from icnsim.study.scenario import Output
 
 Outcome: TypeAlias = Output | str  # Text says why the run failed.
 Runner: TypeAlias = Callable[[Collection[Job]], Iterator[tuple[Job, Outcome]]]

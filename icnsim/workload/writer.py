@@ -32,6 +32,8 @@ def write_workload(
     if os.path.lexists(path) and not overwrite:
         raise InputError(f"{path}: it exists already: choose another name, or ask to overwrite it")
     graph, loaded = prepare(load_topology(topology), Settings()), load_workload(workload)
+    if loaded.player:
+        raise InputError(f"{loaded.name}: its rows are viewing sessions, not requests to write")
     nodes = as_text_cells(pl.Series("node", list(map(str, graph))))
     kept = ["content", *{"custodian"} & set(loaded.contents.columns), *loaded.features]
     contents = loaded.contents.select(kept)

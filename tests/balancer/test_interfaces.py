@@ -1,4 +1,5 @@
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -20,13 +21,34 @@ def balance(*arguments):
 
 
 def test_the_default_table_shows_gol_beside_its_rivals():
-    names = [line.split()[0] for line in balance(EVENTS).splitlines()[3:8]]
+    rows = balance(EVENTS).partition("-\n")[2].splitlines()[:5]
+    names = [row.split()[0] for row in rows]
     assert names == ["mb", "mb:eviction=lru", "mb:eviction=least-active-user", "table", "gol"]
 
 
-def test_each_row_shows_its_eviction():
+def test_each_balancers_eviction_is_named():
     table = balance(EVENTS, "--balancer=mb", "--balancer=least-loaded", "--balancer=gol")
-    assert [line.split()[1] for line in table.splitlines()[3:6]] == ["random-queue", "lru", "own"]
+    for name, rule in {"mb": "random-queue", "least-loaded": "lru", "gol": "own"}.items():
+        assert f"with balancer={name}: eviction is {rule}." in table
+
+
+def test_a_comparison_is_stored_and_reported_as_a_networks_is(tmp_path):
+    rivals = {"<b>plain": "mb", "=bound": "belady"}
+    results = compare("paper:events=300,users=50", rivals, seeds=2, cache_size=5, out=tmp_path)
+    stored = icnsim.load_results(tmp_path)
+    assert stored.table.equals(results.table) and list(stored) == list(rivals)
+    assert stored["=bound"].timeline.equals(results["=bound"].timeline)
+    assert "<b>plain" not in (tmp_path / "report.html").read_text()
+    assert "'=bound" in (tmp_path / "table.csv").read_text()
+
+
+def test_metrics_are_checked_before_any_run_and_unused_ones_are_left_out():
+    assert list(compare(EVENTS, "mb", metrics="stale_reads").metrics) == ["stale_reads"]
+    assert not {"failed", "mean_latency_ms"} & compare(EVENTS, "mb").metrics.keys()
+    with pytest.raises(icnsim.InputError, match="unknown metric"):
+        compare(EVENTS, "mb", metrics="hit_ratio", progress=lambda *_: pytest.fail("it ran"))
+    with pytest.raises(icnsim.InputError, match="in `balancers`"):
+        compare(EVENTS, balancer="mb")
 
 
 def test_json_agrees_with_python_and_keeps_timing_apart():
@@ -109,14 +131,17 @@ def test_two_balancers_of_one_name_are_refused():
 
 def test_a_note_names_the_balancers_for_which_it_holds():
     table = balance(EVENTS, "--balancer=mb", "--balancer=mb-f", "--balancer=mb:vms=5")
-    assert "Note: with mb or mb-f: 3 VMs" in table and "Note: with mb:vms=5: 5 VMs" in table
+    assert (
+        "Note: with balancer=mb or mb-f: 3 VMs" in table
+        and "Note: with balancer=mb:vms=5: 5 VMs" in table
+    )
     assert "Note: 3 VMs" in balance(EVENTS, "--balancer=mb")
 
 
 def test_a_notebooks_cell_can_register_its_balancer_again():
     for vm in (0, 1):
 
-        @register("again")
+        @icnsim.register("again")
         class Again(Balancer):
             index = vm
 
@@ -135,14 +160,14 @@ def test_seeds_give_means_and_intervals():
     assert [each["misses"] for each in printed["runs"]] == [first, second]
     assert printed["misses"] == (first + second) / 2
     assert printed["ci95"]["misses"] == pytest.approx(12.706 * abs(first - second) / 2, rel=1e-4)
-    assert " ±" in balance(workload, *flags).splitlines()[3]
+    assert re.search(r"\nmb +2 .* ± ", balance(workload, *flags))
     with pytest.raises(icnsim.InputError, match="seeds must be"):
         compare(workload, seeds=0)
 
 
 def test_a_replay_that_no_seed_changes_runs_once(tmp_path):
     names = ["least-loaded", "mb-f", "two-choices"]
-    assert [len(r["runs"]) for r in compare(EVENTS, names, seeds=2).values()] == [1, 2, 2]
+    assert compare(EVENTS, names, seeds=2).table["runs"].to_list() == [1, 2, 2]
     grid = {"workload": [EVENTS], "balancer": names}
     study = {"scenario": "balancer", "seeds": 2, "grid": grid}
     assert len(icnsim.sweep(study, tmp_path / "out", workers=1).by_run) == 5
@@ -151,7 +176,7 @@ def test_a_replay_that_no_seed_changes_runs_once(tmp_path):
 def test_times_a_crash_and_scaling_reach_the_table_and_the_plots(tmp_path):
     flags = ["--cloud-ms=40", "--outage=vm=0,from_s=0.01,until_s=5", "--scale=vms=4,at_s=6"]
     table = balance(EVENTS, "--balancer=mb", "--seeds=2", f"--plots={tmp_path}", *flags)
-    assert "p99" in table and table.splitlines()[8].split()[-1] == "1"
+    assert "p99" in table and table.partition("\n\nNote")[0].split()[-1] == "1"
     assert [path.read_bytes()[1:4] for path in tmp_path.glob("*.png")] == [b"PNG"] * 2
 
 

@@ -6,7 +6,8 @@ import polars as pl
 import pytest
 
 import icnsim
-from icnsim.study import comparing, contest, load_results
+from icnsim import load_results
+from icnsim.study import comparing
 
 ZIPF = "zipf:requests=4000,catalogue=300"
 
@@ -45,7 +46,7 @@ def test_a_file_is_read_once_and_its_deterministic_replay_runs_once(tmp_path, mo
     (tmp_path / "trace.csv").write_text("content\n" + "\n".join("abcacbadbeab" * 20))
     reads = []
     monkeypatch.setattr(
-        contest,
+        comparing,
         "load_workload",
         lambda source, **options: reads.append(source) or icnsim.load_workload(source, **options),
     )
@@ -147,7 +148,22 @@ def test_a_comparison_that_cannot_be_stored_is_still_shown(tmp_path, cli, monkey
     ],
 )
 def test_bad_input_is_refused_before_any_run(cli, monkeypatch, words, cause):
-    monkeypatch.delattr(contest, "measure")
+    monkeypatch.delattr(comparing, "measure")
     status, output, errors = cli(*words)
     assert (status, output) == (2, "")
     assert cause in errors
+
+
+def test_results_give_each_schemes_result_over_its_seeds():
+    results = icnsim.compare("path", ZIPF, ["lru", "lcd"], seeds=2)
+    lcd, own = results["lcd"], results.by_run.filter(scheme="lcd")
+    assert list(results) == ["lru", "lcd"] and isinstance(lcd, icnsim.Result)
+    assert lcd["hit_ratio"] == pytest.approx(own["hit_ratio"].mean())
+    assert lcd.nodes["seed"].unique().sort().to_list() == [0, 1]
+
+
+def test_a_reference_without_any_of_the_metrics_has_no_row():
+    both = icnsim.mix(web=ZIPF, files="zipf:requests=500,catalogue=50")
+    results = icnsim.compare("path", both, ["lru", "lcd"], group_by="class")
+    assert results.table["reference"].any()
+    assert results.with_metrics("web.hit_ratio").table["scheme"].to_list() == ["lru", "lcd"]

@@ -8,7 +8,8 @@ import polars as pl
 import pytest
 
 import icnsim
-from icnsim.study import jobs, load_results, report
+from icnsim import load_results, report
+from icnsim.study import jobs
 from tests.study import toy
 
 

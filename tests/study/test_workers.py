@@ -13,8 +13,8 @@ import psutil
 import pytest
 
 import icnsim
+from icnsim import load_results
 from icnsim.engine.policy import CompiledEviction
-from icnsim.study import load_results
 from tests.study import toy
 
 ENV = os.environ | {"PYTHONPATH": str(Path(__file__).parents[2])}

@@ -54,3 +54,9 @@ def test_nothing_is_lost_or_left_half_written(tmp_path):
     with pytest.raises(InputError, match="cannot be written"):
         write_workload("zipf:requests=5", "ring", tmp_path / "absent" / "w.csv")
     assert [each.read_text() for each in tmp_path.iterdir()] == ["content,node\na,99\n"]
+
+
+def test_viewing_sessions_are_not_written_as_requests(tmp_path):
+    with pytest.raises(InputError, match="viewing sessions"):
+        write_workload("video:requests=5", "ring", tmp_path / "w.csv")
+    assert not list(tmp_path.iterdir())
