@@ -20,11 +20,7 @@ class Options(pydantic.BaseModel):
     """Frozen, validated settings that reject unknown keys."""
 
     model_config = pydantic.ConfigDict(
-        frozen=True,
-        extra="forbid",
-        allow_inf_nan=False,
-        arbitrary_types_allowed=True,
-        defer_build=True,  # A run uses few of the models that it imports.
+        frozen=True, extra="forbid", allow_inf_nan=False, arbitrary_types_allowed=True
     )
 
 

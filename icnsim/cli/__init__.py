@@ -3,6 +3,7 @@
 A verb imports what it runs once it is called, so that `--help` and other verbs do not pay for it.
 """
 
+import os
 import sys
 
 import typer
@@ -25,6 +26,8 @@ for verb in (
 
 
 def main() -> None:
+    # Each copy of OpenBLAS would else spin its idle threads for a tenth of a second as it loads.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "16")
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
         app()

@@ -1,5 +1,6 @@
 """`icnsim run`."""
 
+import gc
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -38,8 +39,11 @@ def run(
     **settings: Any,
 ) -> None:
     """Simulate one scheme."""
+    gc.disable()  # Modules are never garbage, and searching them takes a quarter of a small run.
     from icnsim.simulation import Simulation, settle
 
+    gc.freeze()
+    gc.enable()
     with progress_bar("Simulating") as progress:
         load_plugins(plugin or ())
         simulation = Simulation(topology, workload, **settings)
