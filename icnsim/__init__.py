@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from icnsim.workload import load_workload, mix, write_workload
     from icnsim.workload.stream import Workload
 
-__getattr__, __dir__, __all__ = exports(
+__getattr__, __dir__ = exports(
     __name__,
     {
         "icnsim.analysis.result": "Result",

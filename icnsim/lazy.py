@@ -6,17 +6,18 @@ from importlib.util import find_spec
 from typing import Any
 
 
-def exports(
-    package: str, names: Mapping[str, str]
-) -> tuple[Callable[[str], Any], Callable[[], list[str]], list[str]]:
-    """The package's `__getattr__`, `__dir__` and `__all__`, given each module's names."""
+def exports(package: str, names: Mapping[str, str]) -> tuple[Callable[..., Any], ...]:
+    """The package's `__getattr__` and `__dir__`, given each module's names."""
     homes = {name: module for module, own in names.items() for name in own.split()}
 
     def find(name: str) -> Any:
+        if name == "__all__":  # Its readers, such as pdoc, expect each name to be there.
+            vars(import_module(package)).update({one: find(one) for one in homes})
+            return sorted(homes)
         if name in homes:
             return getattr(import_module(homes[name]), name)
         if name.isidentifier() and name[0] != "_" and find_spec(f"{package}.{name}"):
             return import_module(f"{package}.{name}")
         raise AttributeError(f"module {package!r} has no attribute {name!r}")
 
-    return find, lambda: sorted(homes), sorted(homes)
+    return find, lambda: [*homes]

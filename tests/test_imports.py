@@ -33,7 +33,7 @@ def test_the_names_that_type_checkers_see_are_those_that_a_package_gives(package
     tree = ast.parse(Path(package.__file__).read_text())
     typed = _imports(next(node for node in tree.body if isinstance(node, ast.If)).body)
     assert sorted(name.rpartition(".")[2] for name in typed) == package.__all__
-    assert all(callable(getattr(package, name)) for name in package.__all__)
+    assert all(callable(vars(package)[name]) for name in package.__all__)
     assert not hasattr(package, "absent")
 
 

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from icnsim.balancer.workloads import load_workload
     from icnsim.catalogues import register
 
-__getattr__, __dir__, __all__ = exports(
+__getattr__, __dir__ = exports(
     __name__,
     {
         "icnsim.analysis.result": "Result",

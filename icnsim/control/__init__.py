@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from icnsim.control.experiment import train
     from icnsim.control.tasks import CartPole, Pendulum
 
-__getattr__, __dir__, __all__ = exports(
+__getattr__, __dir__ = exports(
     __name__,
     {
         "icnsim.control.experiment": "train",

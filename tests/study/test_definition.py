@@ -93,3 +93,8 @@ def test_a_missing_study_is_named(tmp_path):
 def test_the_studies_in_the_repository_are_well_formed(path):
     study = read_study(path)[0]
     assert all(study.module.inputs(study.params(point, 0)) == [] for point in study.points())
+
+
+def test_a_scenario_that_lacks_a_name_of_the_protocol_is_refused():
+    with pytest.raises(icnsim.InputError, match="the scenario pytest has no METRICS"):
+        read_study({"scenario": pytest})
