@@ -1,6 +1,6 @@
-"""The tables of docs/results.md: every scheme on every scenario, and what the networks add.
+"""Every scheme on the generated workloads, and what the networks add.
 
-python -m benchmarks.quality [schemes] [ablations] [accuracy] [--trace SOURCE FEATURES]...
+python -m benchmarks.quality [schemes] [ablations] [accuracy]
 """
 
 import argparse
@@ -16,24 +16,25 @@ from icnsim.analysis.intervals import estimate
 from icnsim.analysis.references import references
 
 NETWORKS = {"tree": "tree", "GEANT": "topozoo/Geant2012", "RNP": "topozoo/Rnp"}
+LENGTH = "requests=1e6"
 SCHEMES = (
     "lru lcd lfu edge hash lru:eviction=lhd inform mec deep-q-thesis deep-q mec-coop deep-q-coop"
 )
 ORACLES = "lru:forwarding=nearest-replica lcd:forwarding=nearest-replica"
-HALF_LIVES = [f"mec:half_life_s={seconds}" for seconds in (12, 25, 50, 100, 200)]
+HALF_LIVES = [f"mec:half_life_s={seconds}" for seconds in (12, 50, 200)]
 SHUFFLED = "deep-q, features shuffled"
 ABLATIONS = {
     "deep-q": "deep-q",
     "features shuffled": SHUFFLED,
     "untrained weights": "deep-q:frozen=true",
-    "Q from a table": "deep-q:forwarding=q-routing",
+    "Q from a table": "deep-q:forwarding=q-routing-thrifty",
     "shortest paths": "deep-q:forwarding=shortest-path",
 }
 
 
 def simulate(case):
-    topology, source, features, scheme, seed = case
-    workload = icnsim.load_workload(source, seed=seed, features=features)
+    topology, source, scheme, seed = case
+    workload = icnsim.load_workload(f"{source}:{LENGTH}", seed=seed)
     if scheme == SHUFFLED:
         shuffled = pl.col(workload.features).shuffle(seed)
         workload = dataclasses.replace(workload, contents=workload.contents.with_columns(shuffled))
@@ -83,7 +84,7 @@ class Runs:
 
 
 def print_schemes(runs, workload, schemes):
-    columns = [(topology, workload, None) for topology in NETWORKS.values()]
+    columns = [(topology, workload) for topology in NETWORKS.values()]
     runs.start(columns, schemes)
     print_header(workload, *NETWORKS, "Acks", "Adverts", "Advert bytes")
     for scheme in schemes:
@@ -112,8 +113,8 @@ def q_errors(topology):
     They cover the last 50,000 requests that ask for a content which their router's clients have
     never asked for, and of which the router remembers no fetch.
     """
-    sim = icnsim.Simulation(topology, "churn", scheme="deep-q")
-    untrained = icnsim.Simulation(topology, "churn", scheme="inform")
+    sim = icnsim.Simulation(topology, f"churn:{LENGTH}", scheme="deep-q")
+    untrained = icnsim.Simulation(topology, f"churn:{LENGTH}", scheme="inform")
     chunks = list(sim.workload.placed(sim.graph))
     columns = {
         name: np.concatenate([getattr(c, name) for c in chunks]) for name in ("origin", "content")
@@ -143,10 +144,7 @@ def q_errors(topology):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("tables", nargs="*", default=["schemes", "ablations", "accuracy"])
-    parser.add_argument(
-        "--trace", nargs=2, action="append", default=[], metavar=("SOURCE", "FEATURES")
-    )
-    parser.add_argument("--seeds", type=int, default=5)
+    parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument("--workers", type=int)
     given = parser.parse_args()
     with workers(given.workers) as pool:
@@ -155,18 +153,14 @@ def main():
             print_schemes(runs, "zipf", [*SCHEMES.split(), *ORACLES.split()])
             print_schemes(runs, "churn", [*SCHEMES.split(), *HALF_LIVES, *ORACLES.split()])
         if "ablations" in given.tables:
-            print_delays(runs, {n: (t, "churn", None) for n, t in NETWORKS.items()}, ABLATIONS)
+            print_delays(runs, {n: (t, "churn") for n, t in NETWORKS.items()}, ABLATIONS)
             steady = {"untrained weights, on zipf": ABLATIONS["untrained weights"]}
-            print_delays(runs, {n: (t, "zipf", None) for n, t in NETWORKS.items()}, steady)
+            print_delays(runs, {n: (t, "zipf") for n, t in NETWORKS.items()}, steady)
         if "accuracy" in given.tables:
             print_header("", "Requests", "Network, ms", "Shortest path, ms")
             for name, row in zip(NETWORKS, pool.map(q_errors, NETWORKS.values()), strict=True):
                 print_row(name, f"{row[0]:,}", f"{row[1]:.1f}", f"{row[2]:.1f}")
             print()
-        for source, features in given.trace:
-            print(source)
-            columns = {n: (t, source, tuple(features.split(","))) for n, t in NETWORKS.items()}
-            print_delays(runs, columns, {f"`{scheme}`": scheme for scheme in SCHEMES.split()})
 
 
 if __name__ == "__main__":

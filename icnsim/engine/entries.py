@@ -24,6 +24,7 @@ def expect_rows(net: State, entry: int) -> None:
     """Start to load an entry's row of every table."""
     for table in net.entry_tables:
         prefetch_at(table.address + entry * table.row_bytes)
+        prefetch_at(table.address + (entry + 1) * table.row_bytes - 1)
 
 
 @compiled

@@ -21,6 +21,8 @@ from icnsim.learning.update import Learner, new_learner, update
 
 Q_WEIGHT = 8.0  # Of an error in Q, beside the log likelihood of a wait.
 Q_PACE = 0.4  # The share of the learning rate at which its outputs move.
+# For matrices so small, handing work to other threads costs more than it saves.
+XLA_OPTIONS = {"xla_cpu_multi_thread_eigen": False, "xla_cpu_prefer_vector_width": 512}
 
 
 class Batch(NamedTuple):
@@ -130,7 +132,7 @@ class Stack:
         if self._compiled is None:
             started = time.process_time()
             with jax.default_device(self._cpu):
-                self._compiled = self._trainer.lower(group, batches).compile()
+                self._compiled = self._trainer.lower(group, batches).compile(XLA_OPTIONS)
             Stopwatch.compiling_s += time.process_time() - started
         trained = self._compiled(group, batches)
         for leaf, new in zip(*map(jax.tree.leaves, (self.learners, trained)), strict=True):

@@ -61,3 +61,10 @@ def test_damaged_pickled_and_newer_files_are_refused(tmp_path):
     np.savez(path, header=json.dumps({"format": 3}), weights=np.zeros(1))
     with pytest.raises(icnsim.InputError, match="newer icnsim"):
         Saved.read(path)
+
+
+def test_networks_of_format_1_keep_their_delay():
+    """The release trained them on this workload's world, and took 13.46 ms on these requests."""
+    scheme = f"deep-q:load={FORMAT_1.with_name('tree-format-1.npz')},frozen=true"
+    result = icnsim.run("tree", "churn:requests=2e5", scheme=scheme)
+    assert result["mean_delay_ms"] == pytest.approx(13.46, rel=0.03)

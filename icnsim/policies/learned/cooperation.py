@@ -17,7 +17,7 @@ from pydantic import Field
 from icnsim.compiled import header, native, number, record, table
 from icnsim.compiled.vectors import lowest_bit
 from icnsim.engine.actions import new_message, send_message
-from icnsim.engine.entries import acquire, hold, release
+from icnsim.engine.entries import acquire, expect, expect_interest, hold, release
 from icnsim.engine.routes import custodian_of, route
 from icnsim.engine.state import DATA, LOCAL, NONE, State
 from icnsim.engine.store import set_cost
@@ -163,6 +163,10 @@ class Cooperation(Learner):
     def on_message(self, net: State, packet: int) -> None:
         node = net.packets[packet].node
         for index in range(self.batch_sizes[packet]):
+            expect(net, node, self.batches[packet, index].content)
+        for index in range(self.batch_sizes[packet]):
+            if index + 4 < self.batch_sizes[packet]:
+                expect_interest(net, node, self.batches[packet, index + 4].content)
             change = self.batches[packet, index]
             if self.bits[node, change.holder] == NONE:  # Routes have changed since it was sent.
                 continue

@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     from icnsim.engine.network import Network
 
 FETCHES = 8192  # In a router's replay.
-REQUESTS = 2**17  # The same, unless that made more than `ALL_REQUESTS` in all.
+REQUESTS = 2**16  # The same, unless that made more than `ALL_REQUESTS` in all.
 ALL_REQUESTS = 2**24
 SPAN = 200  # Units that a replay of requests covers at least. A large cache's skips some.
 

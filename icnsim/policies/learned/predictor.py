@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from icnsim.compiled import Tables, number, part, record, table
+from icnsim.compiled import Record, Tables, number, part, record, table
 from icnsim.engine.routes import custodian_of, route
 from icnsim.engine.state import NONE, State, random
-from icnsim.learning.layout import LAST_FETCH
+from icnsim.learning.layout import LAST_FETCH, SIGNALS
 from icnsim.policies.learned.demand import COUNTS, Demand, add_request
 from icnsim.policies.learned.inference import Layers, evaluate
 from icnsim.policies.learned.replay import Ring
@@ -44,6 +44,7 @@ class Predictor(Tables):
         if content.request == request:
             return
         before = demand.clock
+        self.requests.expect(row.node, content.sample)
         self.demand.count(net, entry)
         content.request, content.total, self.predicted = request, content.total + 1, NONE
         if self.requests.holds(row.node, content.sample):
@@ -53,14 +54,21 @@ class Predictor(Tables):
             content.sample = self.requests.written[row.node]
             sample = self.requests.add(row.node, row.content)
             sample.clock = demand.clock
-            describe(demand, content.total, content.last_fetch, sample.signals)
+            self.record_signals(entry, sample)
 
     def add_fetch(self, net: State, entry: int, way: int, excess: float) -> None:
         """A fetch has taken `excess` seconds more than the shortest path through that way."""
-        row, content = net.entries[entry], self.contents[entry]
+        row = net.entries[entry]
         sample = self.fetches.add(row.node, row.content)
         sample.way, sample.outcome = way, excess / self.q_unit(net, entry)
-        describe(self.demand.contents[entry], content.total, content.last_fetch, sample.signals)
+        self.record_signals(entry, sample)
+
+    def record_signals(self, entry: int, sample: Record) -> None:
+        """They are worked out where memory is at hand, as a sample's seldom is."""
+        content = self.contents[entry]
+        describe(self.demand.contents[entry], content.total, content.last_fetch, self.signals)
+        for signal in range(SIGNALS):
+            sample.signals[signal] = self.signals[signal]
 
     def note_delay(self, net: State, entry: int) -> None:
         """The last fetch's delay is known when the content is valued, so its sample has it too."""

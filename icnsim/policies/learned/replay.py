@@ -4,7 +4,7 @@ import mmap
 
 import numpy as np
 
-from icnsim.compiled import Record, Tables, record, table
+from icnsim.compiled import Record, Tables, prefetch, record, table
 from icnsim.engine.state import NONE
 from icnsim.learning.layout import SIGNALS
 
@@ -30,11 +30,15 @@ class Ring(Tables):
     def add(self, node: int, content: int) -> Record:
         sample = self.at(node, self.written[node])
         self.written[node] += 1
+        self.expect(node, self.written[node] + 2)
         sample.content, sample.way, sample.outcome = content, NONE, 0.0
         return sample
 
     def at(self, node: int, number: int) -> Record:
         return self.samples[node, number & (self.samples.shape[1] - 1)]
+
+    def expect(self, node: int, number: int) -> None:
+        prefetch(self.samples[node], number & (self.samples.shape[1] - 1))
 
     def holds(self, node: int, number: int) -> bool:
         return number >= max(self.written[node] - self.samples.shape[1], 0)

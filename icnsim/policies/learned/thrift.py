@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 from pydantic import Field
 
 from icnsim.compiled import number, record, table
-from icnsim.engine.routes import route
-from icnsim.engine.state import NONE, State
+from icnsim.engine.routes import route, shortest_q
+from icnsim.engine.state import DATA, NONE, State
 from icnsim.learning.layout import WAYS
 from icnsim.policies.learned.q_routing import ExplorationOptions, Learner, QRouting
 
@@ -17,7 +17,7 @@ MOST_CREDIT = 100  # Round trips to the custodian, so that old gains do not pay 
 
 
 class ThriftOptions(ExplorationOptions):
-    allowance: float = Field(0.01, ge=0, le=100)  # The share of its delay that a router may risk.
+    allowance: float = Field(0.012, ge=0, le=100)  # The share of the delay that may be risked.
 
 
 class Thrifty(Learner):
@@ -25,8 +25,8 @@ class Thrifty(Learner):
 
     A detour, greedy or exploring, is open to a router that is in credit. It stakes the Q of the
     shortest path, and wins that back with what it has saved or lost against it. Every fetch adds
-    the `allowance` of its delay. So detours cost a router at most that share in the long run, as in
-    conservative bandits (Wu, Shariff, Lattimore and Szepesvari, 2016).
+    the `allowance` of its delay, shared among its hops. So in the long run detours add at most that
+    share to the delay, as in conservative bandits (Wu, Shariff, Lattimore and Szepesvari, 2016).
     """
 
     learns = False
@@ -34,6 +34,7 @@ class Thrifty(Learner):
 
     credits = table(float, per="node")
     detours = table(record(face="i4", stake="f4", sent="f8"), per="entry")
+    usual = table(float, per="face")  # The mean excess of recent fetches by the shortest path.
     allowance = number(float)
 
     def attach(self, network: "Network", nodes: list[int]) -> None:
@@ -50,7 +51,10 @@ class Thrifty(Learner):
         if face == NONE:
             face = self.best_face(net, entry, packet)
         if face != shortest:
-            detour.face, detour.stake, detour.sent = face, self.q(net, entry, shortest), net.now
+            # Bad luck with one content must not pass for a gain of its detour.
+            excess = min(self.excess(net, entry, shortest), max(self.usual[shortest], 0.0))
+            detour.stake = self.with_excess(net, entry, shortest, excess)
+            detour.face, detour.sent = face, net.now
             self.credits[interest.node] -= detour.stake
         return face
 
@@ -66,10 +70,14 @@ class Thrifty(Learner):
             face, delay = detour.face, net.now - detour.sent
             self.credits[node] += 2 * detour.stake - delay
             detour.stake = 0
+        elif face == route(net, node, answer.custodian).face and answer.waypoint == NONE:
+            excess = delay - shortest_q(net, face, answer.custodian)
+            self.usual[face] += (excess - self.usual[face]) / 64
         if answer.waypoint == NONE and net.entries[entry].pit != NONE:
             self.learn(net, entry, packet, face, delay)
         most = MOST_CREDIT * 2 * route(net, node, answer.custodian).distance
-        self.credits[node] = min(self.credits[node] + self.allowance * delay, most)
+        part = delay / max(answer.hops, 1) if answer.kind == DATA else 0.0
+        self.credits[node] = min(self.credits[node] + self.allowance * part, most)
         self.publish_lowest(net, entry, delay)
 
 
