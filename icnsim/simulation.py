@@ -88,6 +88,7 @@ class Simulation:
 
     @property
     def requests_made(self) -> int:
+        """By the workload and by clients, the warm-up included."""
         return self.network.net.issued
 
     def after_requests(self, count: int) -> simpy.Event:
@@ -102,6 +103,7 @@ class Simulation:
         return self._callers.request(node, content, size_bytes)
 
     def router(self, name: Hashable) -> Router:
+        """A read-only view of a node's cache, PIT and estimates."""
         return Router(self.network, self.network.node(name))
 
     def fail(self, node: Hashable, peer: Hashable | None = None) -> None:
@@ -109,6 +111,7 @@ class Simulation:
         self._count_outage(node, peer, 1)
 
     def recover(self, node: Hashable, peer: Hashable | None = None) -> None:
+        """Undo one `fail`."""
         self._count_outage(node, peer, -1)
 
     def run(self, until: float | simpy.Event | None = None, progress: Progress = None) -> Result:
@@ -139,6 +142,7 @@ class Simulation:
         return Simulation(self._topology, self.workload, **self._options | {"requests": requests})
 
     def result(self) -> Result:
+        """The figures so far."""
         speed = self.requests_made / self._cpu_s if self._cpu_s > 0 else None
         result = collect(
             self.network,
@@ -157,7 +161,7 @@ class Simulation:
         )
         if self.settings.per_request:
             result = replace(result, per_request=self._extras[-1].per_request())
-        self._inspector.mark(result, self.done.triggered, disturbed=bool(self._outages))
+        self._inspector.mark(result, self.done.triggered)
         return result
 
     @property
@@ -237,6 +241,7 @@ class Simulation:
                 "fail and recover are for SimPy processes, not for a router's decision"
             )
         subject = self._subject(node, peer)
+        self._inspector.note_outage()
         self._outages[subject] = max(self._outages[subject] + change, 0)
         up = self._outages[subject] == 0
         if peer is None:
@@ -278,7 +283,6 @@ class Simulation:
             "features": list(self.workload.features),
             "requests": self.chosen_length,
             "warmup": self.network.warmup,
-            "lifetime_s": self.network.net.lifetime if self.network.net.timed else None,
             "version": version("icnsim"),
         }
 

@@ -128,8 +128,8 @@ def _links(network: Network) -> pl.DataFrame:
     span_s = faces["shaped"] * measuring * (end_s - net.measured_from)
     capacity_bps = np.where(faces["shaped"], faces["rate_bps"], 0)
     offered_bits = 8 * (loads["bytes"] + loads["refused_bytes"])
-    # Clients that wait for their answers offer their load over the whole time.
-    offered_s = end_s if net.sequential or net.play or net.issued > net.replayed else net.last_made
+    # Requests that wait their turn, and viewers, offer their load over the whole time.
+    offered_s = end_s if net.sequential or net.play else net.last_made
     return pl.DataFrame(
         {
             "node": names.gather(faces["node"].copy()),
@@ -139,6 +139,7 @@ def _links(network: Network) -> pl.DataFrame:
             "dropped": loads["dropped"].copy(),
             "bytes": loads["bytes"].copy(),
             "utilisation": _ratios(busy_s, span_s).clip(0, 1),  # Against rounding.
+            "longest_wait_ms": 1000 * np.asarray(loads["longest_wait_s"]),
             "offered_load": _ratios(offered_bits, capacity_bps * (offered_s - net.measured_from)),
         }
     )

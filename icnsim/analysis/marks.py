@@ -1,6 +1,7 @@
 """Why a run's figures cannot be set against another's. Each mark is a word, with its cause."""
 
 from collections.abc import Sequence
+from math import inf
 
 import numpy as np
 import polars as pl
@@ -15,6 +16,8 @@ LEAST_DRIFT = 0.02  # Of the figure itself.
 DRIFT_ERRORS = 4  # Standard errors.
 LEAST_GROWTH = 0.1  # Of the copies held.
 LEAST_WINDOW = 10  # Requests.
+LEAST_OFFERED = 100  # Requests. Fewer have no rate to speak of.
+MOST_BACKLOG = 200  # Packets of a link's largest size.
 
 
 class Inspector:
@@ -22,30 +25,37 @@ class Inspector:
 
     def __init__(self, network: Network) -> None:
         self.network = network
+        self.calm_until_s, self.most_copies = inf, 0  # Up to any failure, which may lose some.
         self._count_copies()
         if network.warmup and network.workload.popularity:
             network.source.after_requests(network.warmup).callbacks.append(self._count_copies)
 
-    def mark(self, result: Result, done: bool, disturbed: bool) -> None:
-        """Add `marks` to the summary. Failures of links or nodes have `disturbed` a run."""
+    def note_outage(self) -> None:
+        """A link or node is about to fail or recover."""
+        self.calm_until_s = min(self.calm_until_s, self.network.env.now)
+        self.most_copies = self._copies()
+
+    def mark(self, result: Result, done: bool) -> None:
+        """Add `marks` to the summary."""
         net = self.network.net
-        found = {"overloaded": overloaded(result), "failing": failing(result)}
+        found = {"overloaded": overloaded(result, self.network), "failing": failing(result)}
         if done:
             span = net.measured_from, net.measured_until
             found["missed outage"] = missed_outage(self.network.settings.outages, *span)
             if net.issued == net.requests > 0 and not self.network.workload.repeats:
                 found["no repeats"] = "no content is requested twice, as when ids are misread"
-        if result["requests"] and not (disturbed or found["overloaded"]):
+        if result["requests"] and not found["overloaded"]:
             cause = self._unsettled(result)
             found["unsettled"] = cause and f"{cause}, so it needs more requests or a longer warm-up"
         result.summary["marks"] = {mark: cause for mark, cause in found.items() if cause}
 
     def _unsettled(self, result: Result) -> str | None:
         network, workload = self.network, self.network.workload
+        calm = result.timeline.filter(pl.col("time_s") < self.calm_until_s)
         if workload.popularity:  # Demand is steady, so whatever changes is the network.
             growth = filling(self.warmed_copies, self._copies(), result["requests"])
-            return drift(result.timeline, either_way=True) or growth
-        if not (cause := drift(result.timeline, either_way=False)):
+            return drift(calm, either_way=True) or growth
+        if not (cause := drift(calm, either_way=False)):
             return None
         misses = network.net.issued * (1 - result["hit_ratio"])
         if misses < REQUESTS_PER_SLOT * slots(workload, network.graph, network.settings):
@@ -54,7 +64,7 @@ class Inspector:
         return None
 
     def _copies(self) -> int:
-        return int(self.network.net.entries["cached"].sum())
+        return max(int(self.network.net.nodes["residents"].sum()), self.most_copies)
 
     def _count_copies(self, _: object = None) -> None:
         self.warmed_copies = self._copies()
@@ -95,12 +105,21 @@ def _noise(values: np.ndarray) -> float:
     return float(rest.std(ddof=2) * ((1 + correlation) / (1 - correlation)) ** 0.5)
 
 
-def overloaded(result: Result) -> str | None:
-    links = result.links
-    for link in links.filter(pl.col("offered_load") > 1).top_k(1, by="offered_load").to_dicts():
+def overloaded(result: Result, network: Network) -> str | None:
+    """Over the whole run, or in a peak. Downloads fill any queue, so theirs do not count."""
+    links, net = result.links, network.net
+    over = links.filter(pl.col("offered_load") > 1, net.issued - net.warmup >= LEAST_OFFERED)
+    for link in over.top_k(1, by="offered_load").to_dicts():
         return (
             f"the link from {link['node']} to {link['peer']} is offered"
             f" {link['offered_load']:.0%} of its rate, so its queue grows or overflows"
+        )
+    peaks = net.loads["longest_wait_s"] > MOST_BACKLOG * net.loads["longest_sending_s"]
+    over = links.filter(pl.Series(np.asarray(peaks)), not net.download)
+    for link in over.top_k(1, by="longest_wait_ms").to_dicts():
+        return (
+            f"the link from {link['node']} to {link['peer']} is offered more than its rate for a"
+            f" time, and packets wait up to {link['longest_wait_ms']:,.4g} ms"
         )
     return None
 

@@ -44,7 +44,7 @@ def goes_again(net: State, pit: int, packet: int) -> bool:
             interest.budget = 0  # It has probably come round in a circle, and would go round again.
         return True
     out = net.outs[pending.out]
-    if net.timed and net.now > pending.sent + lifetime_on_link(net):
+    if net.timed and not len(net.on_links) and net.now > pending.sent + lifetime_on_link(net):
         again = True
     elif out.nonce == interest.nonce and out.retries == interest.retries:
         again = False

@@ -37,6 +37,8 @@ def send(net: State, packet: int, face: int) -> None:
     if header.request >= net.warmup:
         net.crossings[face, header.kind] += 1
         net.loads[face].bytes += size
+    if len(net.on_links) and header.kind < MESSAGE:
+        net.on_links[header.content] += 1
     schedule(net, packet, face, departure + link.delay)
 
 
@@ -51,6 +53,9 @@ def transmit(net: State, packet: int, face: int, size: int) -> bool:
         drop(net, packet)
         return False
     sending_s = 8 * size / link.rate_bps
+    if net.packets[packet].request >= net.warmup:
+        load.longest_wait_s = max(load.longest_wait_s, link.busy_until - net.now)
+    load.longest_sending_s = max(load.longest_sending_s, sending_s)
     link.busy_until = max(net.now, link.busy_until) + sending_s
     load.busy_s += sending_s
     load.last_s = net.now
@@ -73,7 +78,10 @@ def dequeue(net: State, link: Record) -> None:
 @compiled
 def arrives(net: State, packet: int) -> bool:
     """Take a packet off its link. It is lost if that is down, or by chance."""
-    link = net.faces[net.faces[net.packets[packet].face].reverse]
+    header = net.packets[packet]
+    link = net.faces[net.faces[header.face].reverse]
+    if len(net.on_links) and header.kind < MESSAGE:
+        net.on_links[header.content] -= 1
     if link.queued and link.oldest == packet:
         dequeue(net, link)
     if link.up and not (link.loss > 0 and draw(net, LOSS_STREAM) < link.loss):

@@ -133,6 +133,8 @@ class Network:
             self._content_rows = min(2 * len(self.contents), MOST_ROWS)
             for tables in self.tables:
                 tables.resize("content", self._content_rows)
+            if counted := len(self.net.on_links):
+                self.net.on_links = np.pad(self.net.on_links, (0, self._content_rows - counted))
         self._assign_custodians(batch)
         for policy in self._installed:
             policy.add_contents(self, batch)

@@ -1,7 +1,7 @@
 """What keeps requests ending when packets are lost or refused, or links fail."""
 
 from icnsim.compiled import compiled, seldom, tell
-from icnsim.engine.calendar import cancel_alarm
+from icnsim.engine.calendar import cancel_alarm, set_alarm
 from icnsim.engine.entries import find
 from icnsim.engine.forwarding import goes_again, resend
 from icnsim.engine.packets import copy_packet, free_packet
@@ -16,7 +16,7 @@ from icnsim.engine.pit import (
 )
 from icnsim.engine.router import refuse
 from icnsim.engine.routes import heading, is_detour, route
-from icnsim.engine.state import CHUNK, DETOURS, LOCAL, NONE, REQUEST, State
+from icnsim.engine.state import CHUNK, DETOURS, EXPIRY, LOCAL, NONE, REQUEST, State
 
 
 @seldom
@@ -57,6 +57,9 @@ def on_expiry(net: State, packet: int) -> None:
     """A waiter has had no answer for a lifetime. A client asks again or fails."""
     waiter, pit = net.packets[packet], net.ins[packet].pit
     pending, local = net.pits[pit], waiter.face == LOCAL
+    if len(net.on_links) and net.on_links[waiter.content] and not net.ins[packet].lost:
+        set_alarm(net, packet, EXPIRY, net.now + net.lifetime)
+        return
     if local or (pending.first == packet and net.ins[packet].next == NONE):
         report_timeout(net, pit, packet)
     if local and waiter.purpose == REQUEST and waiter.retries < net.retries and has_route(net, pit):

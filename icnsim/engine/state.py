@@ -178,7 +178,14 @@ WINDOW = record(
 )
 # `busy_s` is all the time given to sending, and `busy_before_s` the part of it in the warm-up.
 LOAD = record(
-    bytes="f8", dropped="i8", refused_bytes="f8", busy_s="f8", busy_before_s="f8", last_s="f8"
+    bytes="f8",
+    dropped="i8",
+    refused_bytes="f8",
+    busy_s="f8",
+    busy_before_s="f8",
+    last_s="f8",
+    longest_wait_s="f8",
+    longest_sending_s="f8",
 )
 BIN = record(requests="i8", delay_s="f8")
 TRACE = record(time_s="f8", event="i1", node="i4", peer="i4", content="i4", request="i8")
@@ -278,6 +285,9 @@ class State(Tables):
     fallible = number(bool)  # A link has a rate or loses packets, or something has failed.
     timed = number(bool)  # Every waiter has a timer, not only those that a loss has struck.
     lifetime = number(float)
+    # Per content, its packets on links. Kept where timers must end circles of waits, though no
+    # lifetime was given: they then run out only once nothing is on its way.
+    on_links = table(np.int32)
     retries = number(int)
     ttl = number(float)
     content_bytes = number(int)
@@ -314,7 +324,7 @@ class PlainState(Assuming, State):
 
     zero = (
         *("tracing", "fallible", "timed", "measures", "sized", "sequential", "ttl", "bin_s"),
-        *("play", "download", "on_end", "headers", "fresh_until"),
+        *("play", "download", "on_end", "headers", "fresh_until", "on_links"),
     )
     zero_columns: ClassVar = {
         "hooks": (*TRIGGERS, *FORWARDING_HOOKS, "looks_up", "prepare", "on_request", "on_offer"),

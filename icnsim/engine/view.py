@@ -31,6 +31,7 @@ class Router:
 
     @property
     def now_s(self) -> float:
+        """The simulated time."""
         return self._network.env.now
 
     @property
@@ -40,6 +41,7 @@ class Router:
 
     @property
     def is_custodian(self) -> bool:
+        """Whether its role is to hold contents for good."""
         return self._network.graph.nodes[self.name]["role"] == "custodian"
 
     @property
@@ -52,10 +54,12 @@ class Router:
         return self._contents.hash(self._contents.row(content))
 
     def holds(self, content: Hashable) -> bool:
+        """Whether the content is cached, at constant cost."""
         row = self._contents.find(content)
         return row != NONE and self._holds(self._net, self._node, row)
 
     def link_delay_ms(self, neighbour: Hashable) -> float:
+        """One way, without queues."""
         return 1000 * float(self._net.faces["delay"][self._network.face(self.name, neighbour)])
 
     @property
@@ -80,6 +84,7 @@ class Router:
         return waiting
 
     def features(self, content: Hashable) -> dict[str, Any]:
+        """By name. A content that the workload does not name has None for each."""
         return self._contents.features(self._contents.row(content))
 
     def size_bytes(self, content: Hashable) -> int:

@@ -51,7 +51,9 @@ def wire(network: "Network", policy: Policy, nodes: list[int]) -> None:
                 column[np.array(nodes)[earlier == hook]] = joint
     for need in ("learns", "guards_loops"):
         net.nodes[need][nodes] |= getattr(policy, need)
-    net.timed |= policy.guards_loops
+    if policy.guards_loops and not net.timed:
+        net.timed = net.fallible = True
+        net.on_links = np.zeros(max(len(network.contents), 1))
 
 
 def open_channels(network: "Network", policies: Mapping[Policy, list[int]]) -> None:

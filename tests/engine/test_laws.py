@@ -66,7 +66,8 @@ def test_utilisation_is_at_most_one_and_more_load_than_that_is_marked(scheme):
             loads, faces = sim.network.net.loads, sim.network.net.faces
             assert (loads["busy_s"] <= faces["busy_until"] + 1e-9).all()  # Before any rounding off.
             assert result.links["utilisation"].drop_nulls().is_between(0, 1).all()
-            assert (result.links["offered_load"] > 1).any() == ("overloaded" in result["marks"])
+            if result["requests"] >= 100 and (result.links["offered_load"] > 1).any():
+                assert "overloaded" in result["marks"]
 
 
 def test_an_overloaded_link_is_busy_all_the_time():
@@ -134,10 +135,39 @@ def test_nothing_leaves_unless_the_newcomer_enters(eviction):
     assert sim.router(0).cache == ["cold", "hot"]
 
 
-def test_slow_data_does_not_time_out_because_there_is_a_queue():
+def one_request(sim):
+    yield sim.request(7, "x")
+
+
+def heedless_client(sim):
+    for number in range(1500):
+        sim.request(7, number)
+        yield sim.env.timeout(0.01)
+
+
+def test_overload_is_marked_whoever_causes_it_and_however_briefly():
+    peak = pl.DataFrame({"time": [*np.arange(3000) / 1000, 5000], "content": range(3001)})
+    steady = "zipf:requests=2e4,catalogue=1e6"
+    for workload, clients in ((peak, []), (steady, [one_request]), (None, [heedless_client])):
+        marks = icnsim.run("tree", workload, rate_bps=5e5, processes=clients)["marks"]
+        assert "overloaded" in marks
+    few = pl.DataFrame({"time": [0, 0.5, 1.01], "content": [1, 1, 2]})
+    assert not icnsim.run("tree", few, rate_bps=1e8, content_bytes=2e7, chunk_bytes=1e5)["marks"]
+
+
+def test_an_outage_does_not_hide_that_caches_are_still_filling():
+    outages = [{"node": 7, "from_s": 150, "until_s": 150.001}]
+    case = "tree", "zipf:catalogue=1e5,requests=2e4"
+    assert "unsettled" in icnsim.run(*case, cache_size=5000, outages=outages)["marks"]
+    assert not icnsim.run(*case, cache_size=50, outages=outages)["marks"]
+
+
+@pytest.mark.parametrize("scheme", ["lru", "multicast"])
+def test_slow_data_does_not_time_out_because_there_is_a_queue(scheme):
     case = "tree", "zipf:requests=4000,rate_per_s=0.01"
     plain, queued = (
-        icnsim.run(*case, rate_bps=1e8, content_bytes=6e7, queue=size) for size in (None, 100_000)
+        icnsim.run(*case, scheme=scheme, rate_bps=1e8, content_bytes=6e7, queue=size)
+        for size in (None, 100_000)
     )
     assert queued["failed"] == queued["retransmissions"] == 0
     assert queued["mean_delay_ms"] == plain["mean_delay_ms"] > 4000
