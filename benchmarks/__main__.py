@@ -2,11 +2,13 @@
 
 import argparse
 
+from benchmarks.agents import print_agents
 from benchmarks.balancer.speed import print_balancer
 from benchmarks.clients import print_clients
 from benchmarks.control.speed import print_control
 from benchmarks.interfaces import print_commands, print_gymnasium
 from benchmarks.readers import print_readers
+from benchmarks.report import print_report
 from benchmarks.scale import print_scale
 from benchmarks.speed import print_schemes, print_shapes
 from benchmarks.sweeps import print_sweeps
@@ -18,6 +20,8 @@ TABLES = {
     "clients": print_clients,
     "commands": print_commands,
     "gymnasium": print_gymnasium,
+    "agents": print_agents,
+    "report": print_report,
     "sweeps": print_sweeps,
     "readers": print_readers,
     "balancer": print_balancer,

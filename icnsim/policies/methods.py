@@ -19,15 +19,19 @@ def own_methods(kind: type) -> dict[str, Any]:
     return {name: method for name in theirs if callable(method := getattr(kind, name))}
 
 
+def names_used(kind: type) -> set[str]:
+    """The attributes and globals that the class's own methods name."""
+    functions = filter(inspect.isfunction, map(inspect.unwrap, own_methods(kind).values()))
+    return {name for function in functions for name in _names(function.__code__)}
+
+
 def check_spelling(kind: type, hooks: Collection[str], strict: bool = False) -> None:
     """Refuse a method that is nearly a hook, unless the class itself uses it.
 
     Any other unused `on_...` is refused if `strict`. Else other code may call it, so it is named.
     """
     methods = own_methods(kind)
-    functions = filter(inspect.isfunction, map(inspect.unwrap, methods.values()))
-    used = {name for function in functions for name in _names(function.__code__)}
-    for name in sorted(methods.keys() - used - set(hooks)):
+    for name in sorted(methods.keys() - names_used(kind) - set(hooks)):
         unused = f"nothing calls {kind.__name__}.{name}"
         absent = [hook for hook in hooks if hook not in methods]
         if name.startswith("_"):

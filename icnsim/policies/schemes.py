@@ -13,7 +13,7 @@ from icnsim.engine.state import HOOK_NAMES, TRIGGERS
 from icnsim.errors import InputError
 from icnsim.names import Options, options_of, parse, validate
 from icnsim.policies.catalogue import PARTS, SCHEMES, parts_of, policy_class
-from icnsim.policies.methods import check_signatures, check_spelling, own_methods
+from icnsim.policies.methods import check_signatures, check_spelling, names_used, own_methods
 from icnsim.policies.python.bases import Strategy
 from icnsim.policies.python.bridge import METHODS, Bridge
 from icnsim.settings import Settings
@@ -47,8 +47,13 @@ class Choice(NamedTuple):
                 raise InputError(f"{kind.__name__}.{name} is not a hook of a compiled {part}")
             check_spelling(kind, (*TRIGGERS, "on_message", "on_timer", *kind.hook_names))
             return policy
-        methods = own_methods(kind).keys() & set(METHODS)
+        methods = python_hooks(kind)
         self._require(DECISIONS[part][0] if part in DECISIONS else None, methods)
+        for other in DECISIONS.keys() - parts_of(kind) if part != "scheme" else ():
+            for name in methods & set(DECISIONS[other]):
+                raise InputError(
+                    f"{kind.__name__}.{name} needs the base icnsim.{other.title()} too"
+                )
         check_spelling(kind, METHODS, strict=part == "scheme")
         check_signatures(kind, methods, Strategy)
         methods -= {name for other in self.overruled for name in DECISIONS[other]}
@@ -61,6 +66,13 @@ class Choice(NamedTuple):
     def describe(self) -> dict[str, Any]:
         options = json.loads(to_json(dict(self.options), inf_nan_mode="strings", fallback=repr))
         return {"name": self.name, **options}
+
+
+def python_hooks(kind: type) -> set[str]:
+    """A method that the class's bases do not have is a mere helper if the class calls it."""
+    theirs = [base for base in kind.__mro__ if base.__module__.startswith("icnsim.")]
+    helpers = names_used(kind) - {name for base in theirs for name in vars(base)}
+    return own_methods(kind).keys() & set(METHODS) - helpers
 
 
 def resolve(scheme: str | type, overrides: Mapping[str, str | type | None]) -> dict[str, Choice]:
@@ -88,6 +100,10 @@ def resolve(scheme: str | type, overrides: Mapping[str, str | type | None]) -> d
         overruled = others if not issubclass(kind, Policy) else frozenset()
         choices[part] = Choice(label, kind, validate(model, shared | own, label), overruled)
         known += model.model_fields
+    for choice in [c for c in choices.values() if not issubclass(c.kind, Policy)]:
+        for part in set(parts_of(choice.kind)) - choice.overruled - {"scheme"}:
+            if DECISIONS[part][0] in own_methods(choice.kind):  # It has the bases of several.
+                choices[part] = choice
     for key in given:
         if key not in known:
             options = ", ".join(dict.fromkeys(known))
@@ -169,6 +185,6 @@ def _in_use(scheme: dict[str, Choice]) -> dict[str, Choice]:
         if twins[0] == part or issubclass(choice.kind, Policy):
             kept[part] = choice._replace(overruled=choice.overruled - set(twins))
     deciders = [c for p, c in kept.items() if p != "eviction" and "eviction" not in c.overruled]
-    if any("choose_victim" in own_methods(choice.kind) for choice in deciders):
+    if any("choose_victim" in python_hooks(choice.kind) for choice in deciders):
         kept.pop("eviction", None)
     return kept

@@ -151,7 +151,7 @@ def test_overload_is_marked_whoever_causes_it_and_however_briefly():
     for workload, clients in ((peak, []), (steady, [one_request]), (None, [heedless_client])):
         marks = icnsim.run("tree", workload, rate_bps=5e5, processes=clients)["marks"]
         assert "overloaded" in marks
-    few = pl.DataFrame({"time": [0, 0.5, 1.01], "content": [1, 1, 2]})
+    few = pl.DataFrame({"time": [0.0, 0.5, 1.01], "content": [1, 1, 2]})
     assert not icnsim.run("tree", few, rate_bps=1e8, content_bytes=2e7, chunk_bytes=1e5)["marks"]
 
 

@@ -334,6 +334,21 @@ def test_one_class_is_both_admission_and_eviction():
         sim = icnsim.Simulation("tree", ZIPF, **parts)
         sim.run()
         assert sim.router(0).used == 2
+        assert sim.result()["config"]["eviction"]["name"] == "Both"
+
+
+def test_a_helper_with_another_parts_name_stays_a_helper():
+    class Tiny(icnsim.Eviction):
+        def admit(self, content):
+            return False
+
+        def choose_victim(self, newcomer):
+            return self.router.cache[0] if self.admit(newcomer) else newcomer
+
+    assert icnsim.run("tree", ZIPF, eviction=Tiny)["cache_hits"] > 0
+    stray = type("Stray", (icnsim.Eviction,), {"choose_victim": str, "admit": lambda *_: True})
+    with pytest.raises(icnsim.InputError, match=r"needs the base icnsim\.Admission"):
+        icnsim.run("tree", ZIPF, eviction=stray)
 
 
 @pytest.mark.parametrize(
