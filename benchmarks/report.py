@@ -1,4 +1,4 @@
-"""The cost of a report of 500 runs on GEANT: python -m benchmarks.report. It needs Chromium."""
+"""The cost of a report of 500 runs on GEANT. It needs Chromium."""
 
 import shutil
 import tempfile
@@ -38,7 +38,7 @@ def measure(folder: Path) -> None:
             print(f"{stage} after {time.perf_counter() - start:.1f} s, {cpu_s:.1f} CPU s")
 
 
-if __name__ == "__main__":
+def print_report(_):
     with tempfile.TemporaryDirectory() as folder:
         icnsim.sweep(STUDY, folder)
         measure(Path(folder))

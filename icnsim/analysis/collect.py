@@ -19,7 +19,7 @@ def collect(network: Network, extra: dict[str, Any]) -> Result:
         _summary(network, nodes, links, delays) | extra,
         nodes,
         links,
-        _timeline(network),
+        timeline(network, by_time=network.net.bin_s > 0),
         delays,
         _trace(network) if network.net.tracing else None,
         network.graph,
@@ -128,8 +128,9 @@ def _links(network: Network) -> pl.DataFrame:
     span_s = faces["shaped"] * measuring * (end_s - net.measured_from)
     capacity_bps = np.where(faces["shaped"], faces["rate_bps"], 0)
     offered_bits = 8 * (loads["bytes"] + loads["refused_bytes"])
-    # Requests that wait their turn, and viewers, offer their load over the whole time.
-    offered_s = end_s if net.sequential or net.play else net.last_made
+    # Requests that wait their turn, viewers, and policies that run on offer load to the end.
+    runs_on = net.open_ended and not net.in_flight
+    offered_s = end_s if net.sequential or net.play or runs_on else net.last_made
     return pl.DataFrame(
         {
             "node": names.gather(faces["node"].copy()),
@@ -145,18 +146,18 @@ def _links(network: Network) -> pl.DataFrame:
     )
 
 
-def _timeline(network: Network) -> pl.DataFrame:
+def timeline(network: Network, by_time: bool = False) -> pl.DataFrame:
     """The warm-up is included. Requests count where they were made.
 
-    A row is an equal share of them, with the time of its last, or with `bin_s` the span of time
+    A row is an equal share of them, with the time of its last, or else the span of time
     that ends then.
     """
     net = network.net
-    windows = np.asarray(net.windows)[: int(net.last_made / net.bin_s) + 1 if net.bin_s else None]
-    if net.bin_s:
+    if by_time:
+        windows = np.asarray(net.bins)[: int(net.last_made / net.bin_s) + 1]
         times = net.bin_s * np.arange(1, len(windows) + 1)
     else:
-        windows = windows[windows["outcomes"].sum(1) > 0]
+        windows = np.asarray(net.windows)[net.windows["outcomes"].sum(1) > 0]
         times = windows["time_s"].copy()
     outcomes = windows["outcomes"]
     requests = outcomes.sum(1)

@@ -6,6 +6,7 @@ from math import inf
 import numpy as np
 import polars as pl
 
+from icnsim.analysis.collect import timeline
 from icnsim.analysis.result import Result
 from icnsim.engine.network import Network
 from icnsim.length import REQUESTS_PER_SLOT, slots
@@ -51,7 +52,7 @@ class Inspector:
 
     def _unsettled(self, result: Result) -> str | None:
         network, workload = self.network, self.network.workload
-        calm = result.timeline.filter(pl.col("time_s") < self.calm_until_s)
+        calm = timeline(network).filter(pl.col("time_s") < self.calm_until_s)
         if workload.popularity:  # Demand is steady, so whatever changes is the network.
             growth = filling(self.warmed_copies, self._copies(), result["requests"])
             return drift(calm, either_way=True) or growth
@@ -125,6 +126,9 @@ def overloaded(result: Result, network: Network) -> str | None:
 
 
 def failing(result: Result) -> str | None:
+    if result.summary.get("abandoned", 0) > MOST_FAILED * result.summary.get("sessions", 0):
+        share = result["abandoned"] / result["sessions"]
+        return f"{share:.1%} of viewers abandoned, and start-up delay omits those who never started"
     if result["failed"] <= MOST_FAILED * result["requests"]:
         return None
     return f"{result['failed'] / result['requests']:.1%} of requests failed, and delay omits them"
@@ -134,7 +138,7 @@ def missed_outage(outages: Sequence[Outage], from_s: float, until_s: float) -> s
     """Given the span in which requests were measured."""
     for outage in outages:
         early = outage.until_s is not None and outage.until_s <= from_s
-        if early or outage.from_s >= until_s:
+        if early or outage.from_s > until_s:
             return (
                 f"the outage from {outage.from_s:g} s"
                 f" {'ends within the warm-up' if early else 'begins after the run'}:"

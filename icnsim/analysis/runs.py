@@ -37,7 +37,10 @@ class Run:
 
     @property
     def failure_ratio(self) -> float:
-        return (self.summary.get("failed") or 0) / self.attempts if self.attempts else 0.0
+        """Of requests or, if that is more, of viewers who abandoned."""
+        summary = self.summary
+        failed = (summary.get("failed") or 0) / self.attempts if self.attempts else 0.0
+        return max(failed, summary.get("abandoned", 0) / (summary.get("sessions") or 1))
 
 
 class Failure(NamedTuple):
@@ -70,7 +73,7 @@ class Row:
         found = dict(m for run in self.runs[::-1] for m in run.summary.get("marks", {}).items())
         if self.baseline and self.fails_more(baseline := Row({}, self.baseline)):
             found["fails more"] = (
-                f"{self.failure_ratio:.2%} of requests failed, against the baseline's"
+                f"{self.failure_ratio:.2%} failed or gave up, against the baseline's"
                 f" {baseline.failure_ratio:.2%}, and delay omits them"
             )
         return found

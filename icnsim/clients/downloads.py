@@ -11,7 +11,7 @@ import numpy as np
 from icnsim.compiled import Record, Tables, number, record, table
 from icnsim.engine.calendar import cancel_alarm, set_alarm
 from icnsim.engine.packets import free_packet, new_interest
-from icnsim.engine.requests import end_request
+from icnsim.engine.requests import bytes_hit, end_request
 from icnsim.engine.state import (
     CACHE_HIT,
     CHUNK,
@@ -123,20 +123,20 @@ class Downloads(Tables):
             set_alarm(net, request, WAKE, net.now)
 
     def on_chunk(self, net: State, packet: int, outcome: int) -> None:
-        request, chunk = self.chunks[packet].download, net.packets[packet]
+        request = self.chunks[packet].download
         own = self.downloads[request]
         own.pending -= 1
         if outcome == FAILED:
             self.fail(net, request)
         elif own.outcome != FAILED:
-            self.receive(net, request, chunk, outcome)
+            self.receive(net, request, packet, outcome)
         self.go_on(net, request)
 
-    def receive(self, net: State, request: int, chunk: Record, outcome: int) -> None:
-        own, whole = self.downloads[request], net.packets[request]
+    def receive(self, net: State, request: int, packet: int, outcome: int) -> None:
+        own, whole, chunk = self.downloads[request], net.packets[request], net.packets[packet]
         own.received += 1
         own.hops += chunk.hops
-        own.hit_bytes += chunk.size * (outcome == CACHE_HIT)
+        own.hit_bytes += bytes_hit(net, packet, outcome)
         own.stalls, own.moved_at = 0, net.now
         if outcome == CUSTODIAN_HIT or own.outcome in (outcome, CACHE_HIT):
             own.outcome, whole.source = outcome, chunk.source

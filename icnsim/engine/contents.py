@@ -165,7 +165,9 @@ class Contents:
         size = int(self.sizes[place]) if batch.is_workload else self.added[batch.names[0]][1]
         return min(size - chunk * self.chunk_bytes, self.chunk_bytes) if self.chunk_bytes else size
 
-    def hash(self, row: int) -> int:
+    def hash(self, content: Hashable) -> int:
+        if (row := self.find(content)) == NONE:
+            return int(stable_hash(pl.Series([str(content)]))[0])
         batch, place, chunk = self._locate(row)
         hashes = self._hashes if batch.is_workload else stable_hash(batch.series)
         return (int(hashes[place]) + GOLDEN * chunk) % 2**32

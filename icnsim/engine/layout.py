@@ -91,7 +91,8 @@ def configure(network: "Network") -> None:
     net.most_actions = 100_000 + 10 * len(net.faces) + 2 * int(net.nodes["slots"].sum())
     net.totals, net.histogram = np.zeros(len(OUTCOMES), TOTAL), np.zeros(BINS, BIN)
     net.bin_s = settings.bin_s or 0.0
-    net.windows = np.zeros(MOST_TIME_BINS if net.bin_s else WINDOWS, WINDOW)
+    net.windows = np.zeros(WINDOWS, WINDOW)
+    net.bins = np.zeros(MOST_TIME_BINS if net.bin_s else 0, WINDOW)
     net.windows_per_request = WINDOWS / max(rows, WINDOWS) * (1 + 2.0**-50)
 
 

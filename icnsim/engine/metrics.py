@@ -25,9 +25,14 @@ def trace(net: State, event: int, node: int, peer: int, packet: Record) -> None:
 
 @compiled
 def window_of(net: State, request: Record) -> int:
-    if net.bin_s > 0:
-        return int(min(request.sent / net.bin_s, MOST_TIME_BINS))
     return int(request.request * net.windows_per_request)
+
+
+@compiled
+def bin_of(net: State, request: Record) -> Record:
+    if request.sent >= net.bin_s * MOST_TIME_BINS:
+        raise InputError("the timeline would have over a million bins: give a larger bin_s")
+    return net.bins[min(int(request.sent / net.bin_s), MOST_TIME_BINS - 1)]
 
 
 @compiled
@@ -37,6 +42,8 @@ def count_start(net: State, request: Record) -> None:
     window = net.windows[window_of(net, request)]
     window.time_s = net.last_made = net.now
     window.pending += net.pits_used
+    if net.bin_s > 0:
+        bin_of(net, request).pending += net.pits_used
     if request.request == net.warmup:
         start_measuring(net)
 
@@ -44,8 +51,6 @@ def count_start(net: State, request: Record) -> None:
 @seldom
 def widen_windows(net: State) -> None:
     """Clients have made more requests than the workload has rows: join the windows in pairs."""
-    if net.bin_s > 0:
-        raise InputError("the timeline would have over a million bins: give a larger bin_s")
     net.windows_per_request /= 2
     for index in range(1, len(net.windows)):
         window, joined = net.windows[index], net.windows[index // 2]
@@ -68,15 +73,21 @@ def start_measuring(net: State) -> None:
 
 
 @compiled
-def count_end(net: State, request: Record, outcome: int, hops: float, hit_bytes: int) -> None:
-    net.measured_until = net.now
-    delay = net.now - request.sent
-    window = net.windows[window_of(net, request)]
+def add_to(window: Record, request: Record, outcome: int, delay: float, hit_bytes: int) -> None:
     window.outcomes[outcome] += 1
     window.bytes += request.size
     window.hit_bytes += hit_bytes
     if outcome != FAILED:
         window.delay_s += delay
+
+
+@compiled
+def count_end(net: State, request: Record, outcome: int, hops: float, hit_bytes: int) -> None:
+    net.measured_until = net.now
+    delay = net.now - request.sent
+    add_to(net.windows[window_of(net, request)], request, outcome, delay, hit_bytes)
+    if net.bin_s > 0:
+        add_to(bin_of(net, request), request, outcome, delay, hit_bytes)
     if request.request < net.warmup:
         return
     total, tally = net.totals[outcome], net.tallies[request.node]

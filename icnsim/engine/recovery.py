@@ -4,7 +4,7 @@ from icnsim.compiled import compiled, seldom, tell
 from icnsim.engine.calendar import cancel_alarm, set_alarm
 from icnsim.engine.entries import find
 from icnsim.engine.forwarding import goes_again, resend
-from icnsim.engine.packets import copy_packet, free_packet
+from icnsim.engine.packets import copy_headers, copy_packet, free_packet
 from icnsim.engine.pit import (
     UNSENT,
     abandon,
@@ -16,7 +16,7 @@ from icnsim.engine.pit import (
 )
 from icnsim.engine.router import refuse
 from icnsim.engine.routes import heading, is_detour, route
-from icnsim.engine.state import CHUNK, DETOURS, EXPIRY, LOCAL, NONE, REQUEST, State
+from icnsim.engine.state import CHUNK, DETOURS, EXPIRY, LOCAL, NONE, PREFETCH, REQUEST, START, State
 
 
 @seldom
@@ -101,7 +101,8 @@ def on_nack(net: State, packet: int) -> None:
         net.stale_nacks += nack.request >= net.warmup
     else:
         net.outs[out].refused = True
-        recover(net, pit, net.outs[out].epoch != net.epoch)
+        is_duplicate = net.nodes[nack.node].guards_loops  # Or may be, and so no news of routes.
+        recover(net, pit, net.outs[out].epoch != net.epoch and not is_duplicate)
     free_packet(net, packet)
 
 
@@ -153,13 +154,32 @@ def has_route(net: State, pit: int) -> bool:
     return route(net, interest.node, target).face != NONE
 
 
+@compiled
+def may_ask_again(net: State, packet: int) -> bool:
+    """A client that has a route has been refused as a duplicate, or before routes changed."""
+    interest = net.packets[packet]
+    has_way = route(net, interest.node, interest.custodian).face != NONE
+    return has_way and interest.purpose != PREFETCH and interest.retries < net.retries
+
+
+@compiled
+def ask_again(net: State, packet: int) -> None:
+    interest = net.packets[packet]
+    interest.retries, interest.budget = interest.retries + 1, DETOURS
+    net.retransmissions += interest.request >= net.warmup
+    copy_headers(net, NONE, packet)
+    set_alarm(net, packet, START, net.now)
+
+
 @seldom
 def give_up(net: State, pit: int) -> None:
     waiter = net.pits[pit].first
     while waiter != NONE:
         after, face = net.ins[waiter].next, net.packets[waiter].face
         cancel_alarm(net, waiter)
-        if face == LOCAL or net.faces[face].up:
+        if face == LOCAL and may_ask_again(net, waiter):
+            ask_again(net, waiter)
+        elif face == LOCAL or net.faces[face].up:
             refuse(net, waiter)
         else:
             free_packet(net, waiter)

@@ -75,10 +75,16 @@ def conclude(net: State, packet: int, outcome: int) -> None:
     """A client's Interest has failed, or has the `source` and `hops` of its Data."""
     interest = net.packets[packet]
     if interest.purpose == REQUEST:
-        end_request(net, packet, outcome, interest.hops, interest.size * (outcome == CACHE_HIT))
+        end_request(net, packet, outcome, interest.hops, bytes_hit(net, packet, outcome))
     elif interest.purpose == CHUNK:
         tell(net.on_chunk, net, packet, outcome)
     free_packet(net, packet)
+
+
+@compiled
+def bytes_hit(net: State, packet: int, outcome: int) -> int:
+    lacking = net.lacking_bytes[packet] if len(net.lacking_bytes) else 0
+    return (net.packets[packet].size - lacking) * (outcome == CACHE_HIT)
 
 
 @compiled

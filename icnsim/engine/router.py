@@ -135,6 +135,8 @@ def answer(net: State, packet: int, entry: int) -> None:
     data.source, data.from_custodian, data.hops, data.caches = data.node, entry == NONE, 0, 0
     if entry == NONE and data.request >= net.warmup:
         net.custodian_bytes += data.size
+    if len(net.lacking_bytes) and entry != NONE and net.entries[entry].size < data.size:
+        complete_copy(net, packet, entry)
     if data.face == LOCAL:
         conclude(net, packet, CUSTODIAN_HIT if entry == NONE else CACHE_HIT)
         return
@@ -145,6 +147,14 @@ def answer(net: State, packet: int, entry: int) -> None:
         send(net, packet, data.face)
     else:
         on_direct_data(net, packet)
+
+
+@seldom
+def complete_copy(net: State, packet: int, entry: int) -> None:
+    """A cache of objects hits whatever the size, but what it lacks counts as the custodian's."""
+    data, row = net.packets[packet], net.entries[entry]
+    net.lacking_bytes[packet], row.size = data.size - row.size, data.size
+    net.custodian_bytes += net.lacking_bytes[packet] * (data.request >= net.warmup)
 
 
 @seldom
@@ -249,6 +259,7 @@ def measure(net: State, entry: int, packet: int) -> None:
 def satisfy(net: State, packet: int, by: int) -> None:
     waiter, data = net.packets[packet], net.packets[by]
     cancel_alarm(net, packet)
+    copy_headers(net, by, packet)
     waiter.source, waiter.from_custodian, waiter.hops = data.source, data.from_custodian, data.hops
     if waiter.face == LOCAL:
         fetched = CUSTODIAN_HIT if data.from_custodian else CACHE_HIT
@@ -256,7 +267,6 @@ def satisfy(net: State, packet: int, by: int) -> None:
         return
     waiter.kind, waiter.request, waiter.nonce = DATA, data.request, data.nonce
     waiter.caches = data.caches + (net.nodes[data.node].capacity > 0)
-    copy_headers(net, by, packet)
     send(net, packet, waiter.face)
 
 

@@ -243,6 +243,7 @@ class State(Tables):
     costs = table(COST, per="measured entry")
     freshness = table(FRESHNESS, per="fresh entry")
     fresh_until = header(float)  # Carried only where the TTL counts from the origin.
+    lacking_bytes = header(int)  # Carried only where caches of objects meet requests with sizes.
     victims = table(np.int32, per="entry")  # Those that have left for the present newcomer.
 
     pits = table(PIT, per="packet")
@@ -304,7 +305,8 @@ class State(Tables):
     totals = table(TOTAL)
     windows = table(WINDOW)
     windows_per_request = number(float)
-    bin_s = number(float)  # If set, the windows are spans of time.
+    bins = table(WINDOW)  # The same by time, if `bin_s` is set.
+    bin_s = number(float)
     histogram = table(BIN)
     stretch = number(float)
     stretched = number(int)
@@ -324,7 +326,7 @@ class PlainState(Assuming, State):
 
     zero = (
         *("tracing", "fallible", "timed", "measures", "sized", "sequential", "ttl", "bin_s"),
-        *("play", "download", "on_end", "headers", "fresh_until", "on_links"),
+        *("play", "download", "on_end", "headers", "fresh_until", "lacking_bytes", "on_links"),
     )
     zero_columns: ClassVar = {
         "hooks": (*TRIGGERS, *FORWARDING_HOOKS, "looks_up", "prepare", "on_request", "on_offer"),

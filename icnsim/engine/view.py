@@ -51,7 +51,7 @@ class Router:
 
     def hash(self, content: Hashable) -> int:
         """An evenly spread number below 2**32, the same at every router and in every run."""
-        return self._contents.hash(self._contents.row(content))
+        return self._contents.hash(content)
 
     def holds(self, content: Hashable) -> bool:
         """Whether the content is cached, at constant cost."""

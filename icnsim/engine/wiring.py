@@ -77,12 +77,15 @@ def open_channels(network: "Network", policies: Mapping[Policy, list[int]]) -> N
 def lay_headers(network: "Network") -> None:
     """Each declared field is a row of `net.headers`, which all objects of its class share."""
     net = network.net
-    from_origin = net.ttl > 0 and network.settings.ttl_from == "origin"
+    wanted = {  # Of the engine's own.
+        "fresh_until": net.ttl > 0 and network.settings.ttl_from == "origin",
+        "lacking_bytes": not net.sized and (network.contents.has_sizes or network.has_own_clients),
+    }
     users = [
         (tables, field)
         for tables in network.tables
         for field in tables.tables_per("header")
-        if tables is not net or from_origin
+        if tables is not net or wanted[field.name]
     ]
     fields, old = list(dict.fromkeys(field for _, field in users)), net.headers
     net.headers = np.zeros((len(fields), len(net.packets)), np.int64)

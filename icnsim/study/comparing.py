@@ -18,7 +18,7 @@ from icnsim.simulation import Simulation, require_requests
 from icnsim.study.contest import Contest, Progress, by_label
 from icnsim.study.definition import label, options_for
 from icnsim.study.measuring import measure, summary_of
-from icnsim.study.network import RIVALS, files_read
+from icnsim.study.network import RIVALS, files_read, note_objects
 from icnsim.study.scenario import Output, Params, find_scenario
 from icnsim.topology import TopologySource, load_topology
 from icnsim.workload import WorkloadSource, load_workload
@@ -105,6 +105,7 @@ class Schemes(Contest[Simulation]):
             trial = trial.with_requests(self.length)
         self.latest = {seed: trial.workload}
         summary, tables = measure(trial, progress, watch=seed == self.seeds[0])
+        note_objects(summary, self.topology, self.source)
         if rival == next(iter(self.rivals)) and self.alike:
             summary["references"] = references(trial)
         return summary, tables

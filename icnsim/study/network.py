@@ -1,6 +1,7 @@
 """The cache network as a scenario. Its parameters are `topology`, `workload` and the settings."""
 
 import hashlib
+import os
 from collections.abc import Collection
 from functools import lru_cache
 from pathlib import Path
@@ -112,6 +113,7 @@ def files_read(
 def execute(params: dict[str, Any]) -> Output:
     simulation = _simulation(params)
     summary, tables = measure(simulation)
+    note_objects(summary, params.get("topology"), params.get("workload"))
     named = {key: _identity(params.get(key)) for key in ("topology", "workload")}
     if isinstance(params.get("workload"), Workload):
         named["workload"] = _requests_digest(simulation.workload, simulation)
@@ -119,6 +121,13 @@ def execute(params: dict[str, Any]) -> Output:
     if shared not in _references:
         _references[shared] = references(simulation)
     return summary | {"references": _references[shared]}, tables
+
+
+def note_objects(summary: dict[str, Any], topology: object, workload: object) -> None:
+    """A graph or workload keeps its name when Python edits it, so no command may use that name."""
+    given = {"topology": topology, "workload": workload}
+    if objects := [key for key, one in given.items() if not isinstance(one, str | os.PathLike)]:
+        summary["config"]["from_python"] = objects
 
 
 def _split(params: dict[str, Any]) -> tuple[Any, Any, dict[str, Any]]:

@@ -1,6 +1,8 @@
 """A table's rows as numbers, in time order. The network and the load balancer both read so."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator
+from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -14,7 +16,7 @@ from icnsim.workload.formats import Table
 from icnsim.workload.operations import MOST_REQUESTS
 from icnsim.workload.spool import Spool
 from icnsim.workload.stream import EPOCH_S
-from icnsim.workload.ticks import Spreader, coarse_tick
+from icnsim.workload.ticks import Spreader, coarse_tick, common_tick, floored
 
 SLOT_S = 0.01
 
@@ -48,6 +50,7 @@ class Records:
                 raise InputError(f"{table.source}: more than the limit of {MOST_REQUESTS:,} rows")
         self.count = self.spool.count
         self.tick_s: float | None = None
+        self._coarsen: Callable[[Any], Any] = np.asarray
         self.notes = [*table.notes, *table.bad.notes(self.count)]
         if not clock:
             self.notes.append(f"no times, so one request every {SLOT_S * 1000:g} ms")
@@ -61,6 +64,9 @@ class Records:
             self.notes.append("the rows are replayed in time order, not as listed")
         if recorded is not None:
             self.tick_s = coarse_tick((chunk["time"] for chunk in self.spool.chunks()), recorded)
+            common_s = common_tick(chunk["time"] for chunk in self.spool.chunks())
+            if common_s and common_s > (self.tick_s or 0):
+                self.tick_s, self._coarsen = common_s, partial(floored, tick_s=common_s)
         if self.tick_s:
             self.notes.append(
                 f"rows that share a tick of {self.tick_s:g} s are spread over it, in the order"
@@ -69,16 +75,17 @@ class Records:
 
     def chunks(self, start_s: float) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """The times at which they are replayed, counted from `start_s`, and the records."""
-        spreader = Spreader(self.spool.column("time")) if self.tick_s else None
+        spreader = Spreader(self.spool.column("time"), self._coarsen) if self.tick_s else None
         done = 0
         for records in self.spool.chunks():
             if self.clock:
-                times = records["time"] - start_s
+                ticks = self._coarsen(records["time"])
+                times = ticks - start_s
                 times = times.round(6) if start_s > EPOCH_S else times
             else:
                 times = np.arange(done, done := done + len(records)) * SLOT_S
             if spreader and self.tick_s:
-                times += self.tick_s * spreader.shares(records["time"])
+                times = np.maximum(times + self.tick_s * spreader.shares(ticks), 0)
             yield times, records
 
 

@@ -35,15 +35,18 @@ def test_a_queue_or_a_loss_rate_that_loses_nothing_changes_nothing(scheme):
         assert without_links(plain) == without_links(lossy)
 
 
-@pytest.mark.parametrize("scheme", [*FIXED, "lru:forwarding=nearest-replica", "mec-coop"])
+@pytest.mark.parametrize(
+    "scheme", [*FIXED, "lru:forwarding=nearest-replica", "mec-coop", "multicast"]
+)
 def test_the_outage_of_an_unused_link_changes_nothing(scheme):
-    for seed in SEEDS:
+    for seed in range(50, 56):
         graph, rows, rng = random_case(seed)
         far = next(node for node in [*graph, "stub"] if node != 0 and not graph.has_edge(0, node))
         graph.add_node("stub", cache_size=0, clients=False)
         graph.add_edge(1, "stub", delay_ms=1.0)
         graph.add_edge(0, far, delay_ms=1e6)
-        idle = [(0, far), (1, "stub")][: 1 if scheme == "mec-coop" else 2]
+        unused = {"mec-coop": [(0, far)], "multicast": [(1, "stub")]}  # The other is on a route.
+        idle = unused.get(scheme, [(0, far), (1, "stub")])
         outages = [
             {"node": u, "peer": v, "from_s": start, "until_s": start + 0.003}
             for u, v in idle
@@ -104,6 +107,11 @@ def test_a_larger_request_is_a_miss_and_replaces_the_copy():
     rows = sized(("a", 0), *[("a", 10**6)] * 9, ("a", 0))
     small, large = (icnsim.run("path:routers=1", rows, cache_bytes=size) for size in (10, 10**6))
     assert (small["cache_hits"], small["byte_hit_ratio"]) == (1, 0)
+    objects = icnsim.run(
+        "path:routers=2", rows.with_columns(node=1), per_router={1: "lru:admission=none"}
+    )
+    assert (objects["cache_hits"], objects["custodian_bytes"]) == (10, 10**6)
+    assert objects["byte_hit_ratio"] == pytest.approx(8 / 9)
     assert (large["cache_hits"], large["byte_hit_ratio"]) == (9, pytest.approx(8 / 9))
 
 
@@ -196,6 +204,28 @@ def test_a_request_that_has_lost_its_data_asks_again_after_four_seconds():
     result = icnsim.run(graph, rows, content_bytes=1000, header_bytes=0, per_request=True)
     assert result.per_request["delay_ms"].to_list() == pytest.approx([13, 4013])
     assert result["retransmissions"] == result["dropped_packets"] == 1
+
+
+def test_a_client_asks_again_when_multicast_takes_its_interest_for_a_duplicate():
+    result = icnsim.run("thesis", "zipf:requests=2e4,rate_per_s=3000", scheme="multicast")
+    assert result["failed"] == 0 < result["retransmissions"]
+
+
+def test_neither_time_bins_nor_running_on_change_a_mark():
+    case = "tree", "zipf:catalogue=1e5,requests=4e5"
+    assert "unsettled" in icnsim.run(*case, cache_size=2000, scheme="lfu", bin_s=600)["marks"]
+
+    class Chatty(icnsim.Strategy):
+        def __init__(self):
+            self.router.every(0.5, lambda: self.router.send(self.router.neighbours[0], 0, 1000))
+
+    sim = icnsim.Simulation("tree", "zipf:requests=400,catalogue=50", scheme=Chatty, rate_bps=1e6)
+    assert "overloaded" not in sim.run(until=600)["marks"]
+
+
+def test_viewers_who_abandon_count_as_failing():
+    video = "video:requests=200,catalogue=5,duration_s=40"
+    assert "failing" in icnsim.run("tree", video, rate_bps="2M", cache_size=10)["marks"]
 
 
 def test_the_nearest_copy_is_the_nearest_by_the_repaired_routes():

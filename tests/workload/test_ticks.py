@@ -80,3 +80,21 @@ def test_an_option_keeps_requests_simultaneous():
     times = np.repeat(np.arange(20.0), 5)
     assert np.array_equal(times_of(times, simultaneous=True), times)
     assert len(set(times_of(times))) == 100
+
+
+@pytest.mark.parametrize(
+    ("rate", "clock"),
+    [
+        (5000, lambda t: np.append(np.floor(t[:-1]), t[-1].round(3))),
+        (5000, lambda t: np.where(np.arange(len(t)) % 10, np.floor(t), t)),
+        (50_000, lambda t: (np.floor(t * 64) / 64).round(3)),
+    ],
+    ids=["one finer row", "two servers", "64 ticks a second"],
+)
+def test_a_coarse_clock_is_found_among_finer_times(rate, clock):
+    (chunk,) = icnsim.load_workload(f"zipf:requests=6e4,rate_per_s={rate}").chunks()
+    fine, coarse = (
+        icnsim.run("tree", pl.DataFrame({"time": times, "content": chunk.content}))["hit_ratio"]
+        for times in (chunk.time, clock(chunk.time))
+    )
+    assert coarse == pytest.approx(fine, rel=0.03)

@@ -76,6 +76,9 @@ def command(row: Row) -> Command:
 def _network(config: Config) -> Line:
     line = Line("run", config["topology"], config["workload"])
     for key, files in (("topology", topology_files), ("workload", workload_files)):
+        if key in config.get("from_python", ()):
+            line.objects.append(key)
+            continue
         try:
             files(config[key])
         except InputError:
