@@ -160,7 +160,7 @@ def test_gol_learns_again_after_a_crash_and_with_a_new_vm(name):
 def test_an_overload_and_a_change_after_the_end_are_named():
     result = run("paper:events=900", "mb", service_ms=50, outages=[{"vm": 0, "from_s": 99}])
     assert "overloaded" in result["marks"] and result["failed"] == 0
-    assert "99 s has no effect" in result["notes"][1]
+    assert any("99 s has no effect" in note for note in result["notes"])
 
 
 @pytest.mark.parametrize(
