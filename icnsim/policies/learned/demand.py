@@ -25,12 +25,15 @@ class MemoryOptions(Options):
     memory: float = Field(50.0, ge=1, le=1e9)  # Contents remembered, in units.
 
 
-def units(network: "Network") -> np.ndarray:
-    """Each router's unit of time and memory: the contents that its cache holds."""
+def holdings(network: "Network") -> np.ndarray:
+    """About how many contents each router's cache holds."""
     capacity = network.net.nodes["capacity"]
-    if network.net.sized:
-        capacity = capacity // network.contents.mean_bytes
-    return np.clip(capacity, SMALLEST_UNIT, 2**31)
+    return capacity // network.contents.mean_bytes if network.net.sized else capacity
+
+
+def units(network: "Network") -> np.ndarray:
+    """Each router's unit of time and memory."""
+    return np.clip(holdings(network), SMALLEST_UNIT, 2**31)
 
 
 def remember(network: "Network", nodes: list[int], options: MemoryOptions) -> None:

@@ -12,7 +12,7 @@ from icnsim.engine.store import room_for
 from icnsim.learning.layout import HALF_LIVES, SCALES
 from icnsim.names import Options
 from icnsim.policies.heap import Scored
-from icnsim.policies.learned.demand import Demand, MemoryOptions, remember
+from icnsim.policies.learned.demand import Demand, MemoryOptions, holdings, remember
 
 if TYPE_CHECKING:
     from icnsim.engine.network import Network
@@ -79,6 +79,7 @@ class Mec(Valued):
     judges = table(
         record(
             scale="i8",
+            shortest="i8",
             **dict.fromkeys(("decays", "totals", "squares", "merits"), ("f8", (SCALES,))),
         ),
         per="node",
@@ -89,6 +90,9 @@ class Mec(Valued):
         remember(network, nodes, self.options)
         self.demand = Demand(network, self.options.half_life_s)
         self.judges["scale"] = SCALES - 1
+        # Bursts favour half-lives in which a cache would not even fill, and which keep too little.
+        fills = np.minimum(holdings(network) / self.demand.routers["unit"], 1)
+        self.judges["shortest"] = np.searchsorted(HALF_LIVES, 0.75 * fills)
         self.judges["decays"] = np.exp2(-1 / np.outer(self.demand.routers["unit"], HALF_LIVES))
 
     def prepare(self, net: State, entry: int) -> None:
@@ -117,7 +121,7 @@ class Mec(Valued):
             judge.totals[scale], judge.squares[scale] = total + 1, squares + 2 * count + 1
         if router.requests % (2 * router.unit) == 0:
             best = judge.scale
-            for scale in range(SCALES):
+            for scale in range(judge.shortest, SCALES):
                 if judge.merits[scale] > judge.merits[best]:
                     best = scale
             if best != judge.scale:
