@@ -103,6 +103,10 @@ class Registry(Mapping[str, T]):
             raise InputError(f"unknown {self.kind} {name!r} (choose from: {', '.join(self)})")
         return self._items[name]
 
+    def is_named_by(self, source: object) -> bool:
+        """Whether `source` is text that names one of these, with or without options."""
+        return isinstance(source, str) and source.partition(":")[0] in self
+
     def __getitem__(self, name: str) -> T:
         return self._items[name]
 

@@ -1,5 +1,6 @@
 """Reads a network's counters into a result. Nothing is divided by zero: such a figure is null."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -24,6 +25,11 @@ def collect(network: Network, extra: dict[str, Any]) -> Result:
         _trace(network) if network.net.tracing else None,
         network.graph,
     )
+
+
+def named(numbers: np.ndarray, names: Iterable[str]) -> pl.Series:
+    """The name of each number. NONE, which is -1, becomes null."""
+    return pl.Series([*names, None], dtype=pl.String).gather(numbers.astype(np.int64))
 
 
 def _ratio(part: Any, whole: Any) -> float | None:
@@ -192,17 +198,13 @@ def _delays(network: Network) -> pl.DataFrame:
 
 def _trace(network: Network) -> pl.DataFrame:
     rows = network.net.trace[: network.net.traced]
-
-    def named(column: str, names: Any) -> pl.Series:
-        return pl.Series([*names, None], dtype=pl.String).gather(rows[column].astype(np.int64))
-
     return pl.DataFrame(
         {
             "time_s": rows["time_s"].copy(),
-            "event": named("event", (*EVENTS, *network.packet_kinds)),
-            "node": named("node", network.numbers),
-            "peer": named("peer", network.numbers),
-            "content": named("content", network.contents.ids),
+            "event": named(rows["event"], (*EVENTS, *network.packet_kinds)),
+            "node": named(rows["node"], network.numbers),
+            "peer": named(rows["peer"], network.numbers),
+            "content": named(rows["content"], network.contents.ids),
             "request": rows["request"].copy(),
         }
     )

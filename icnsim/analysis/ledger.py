@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import polars as pl
 
+from icnsim.analysis.collect import named
 from icnsim.compiled import Tables, number, record, table
 from icnsim.engine.state import (
     CACHE_HIT,
@@ -73,14 +74,10 @@ class Ledger(Tables):
         given = self.network.workload.input_rows()
         places = given["request"].to_numpy()
         rows = np.asarray(self.rows)[places]
-
-        def named(column: str, names: Any) -> pl.Series:
-            return pl.Series([*names, None], dtype=pl.String).gather(rows[column].astype(np.int64))
-
         own = {
-            "outcome": named("outcome", OUTCOME_NAMES),
+            "outcome": named(rows["outcome"], OUTCOME_NAMES),
             "delay_ms": pl.Series(1000 * rows["delay_s"], nan_to_null=True),
-            "source": named("source", self.network.numbers),
+            "source": named(rows["source"], self.network.numbers),
             "warmup": pl.Series(places < self.network.warmup),
         }
         return given.rename({name: f"input_{name}" for name in own}, strict=False).with_columns(

@@ -139,7 +139,7 @@ GENERATORS = Registry[Callable[..., Workload]]("workload", {"paper": paper, "cit
 
 
 def is_generated(source: WorkloadSource) -> bool:
-    return isinstance(source, str) and source.partition(":")[0] in GENERATORS
+    return GENERATORS.is_named_by(source)
 
 
 def load_workload(source: WorkloadSource, seed: int = 0, **options: Any) -> Workload:

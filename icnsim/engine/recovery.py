@@ -130,21 +130,25 @@ def repair(net: State, pit: int) -> bool:
 @seldom
 def recover(net: State, pit: int, rerouted: bool) -> None:
     """An out-record is refused. If it was the last, try a route that is new, or else give up."""
-    pending, out = net.pits[pit], net.pits[pit].out
-    while out != NONE and net.outs[out].refused:
-        out = net.outs[out].next
+    pending, out = net.pits[pit], unrefused_out(net, pit)
     if out == NONE and rerouted and has_route(net, pit):
         net.retransmissions += pending.request >= net.warmup
         resend(net, pit, pending.first)
-        out = pending.out
-        while out != NONE and net.outs[out].refused:
-            out = net.outs[out].next
+        out = unrefused_out(net, pit)
     elif out != NONE and net.hooks[net.entries[pending.entry].node].on_nack:
         tell(net.hooks[net.entries[pending.entry].node].on_nack, net, pit)
     if out == NONE or pending.first == NONE:
         give_up(net, pit)
     else:
         abandon_if_lost(net, pit)
+
+
+@compiled
+def unrefused_out(net: State, pit: int) -> int:
+    out = net.pits[pit].out
+    while out != NONE and net.outs[out].refused:
+        out = net.outs[out].next
+    return out
 
 
 @compiled

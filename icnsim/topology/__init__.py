@@ -21,7 +21,7 @@ def load_topology(source: TopologySource, *, format: str | None = None) -> nx.Gr
     """A new simple undirected graph in which every link has `delay_ms`. Its `notes` say how."""
     if isinstance(source, nx.Graph):
         return simplify(source, str(source.name or "graph"))
-    if _is_generator(source):
+    if GENERATORS.is_named_by(source):
         graph = build(GENERATORS, str(source))
         graph.graph.update(name=source, notes=[])
         return graph
@@ -33,14 +33,10 @@ def load_topology(source: TopologySource, *, format: str | None = None) -> nx.Gr
 
 def topology_files(source: TopologySource) -> list[Path]:
     """The user's files that loading `source` reads."""
-    if isinstance(source, nx.Graph) or _is_generator(source):
+    if isinstance(source, nx.Graph) or GENERATORS.is_named_by(source):
         return []
     path, _ = _file(source)
     return [path] if path else []
-
-
-def _is_generator(source: TopologySource) -> bool:
-    return isinstance(source, str) and source.partition(":")[0] in GENERATORS
 
 
 def _file(source: TopologySource) -> tuple[Path | None, dict[str, str]]:

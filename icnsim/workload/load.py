@@ -54,7 +54,7 @@ def load_workload(
         workload = source.draw(seed) if source.draw else source
     elif parts := _parts(source):
         workload = _mix(parts, seed, {}).changed(partial(replace, name=source))
-    elif _is_generator(source):
+    elif GENERATORS.is_named_by(source):
         workload = generate(str(source), seed)
     else:
         options |= {"format": format} if format else {}
@@ -84,7 +84,7 @@ def workload_files(source: WorkloadSource) -> list[Path]:
     """The user's files that loading `source` reads."""
     if parts := _parts(source):
         return [path for part in parts.values() for path in workload_files(part)]
-    if not isinstance(source, str | os.PathLike) or _is_generator(source):
+    if not isinstance(source, str | os.PathLike) or GENERATORS.is_named_by(source):
         return []
     return _files(source, {})[1]
 
@@ -118,10 +118,6 @@ def _parts(source: object) -> dict[str, str]:
             raise InputError(f"{source}: two parts are called {name!r}: write NAME={text}")
         parts[name] = part
     return parts
-
-
-def _is_generator(source: object) -> bool:
-    return isinstance(source, str) and source.partition(":")[0] in GENERATORS
 
 
 def _read(
