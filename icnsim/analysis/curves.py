@@ -53,7 +53,7 @@ def band_of(seeds: int) -> str:
 
 
 def delay_shares(row: Row) -> tuple[np.ndarray, np.ndarray]:
-    """Delays in ms, and the share of served requests, of all seeds, that took no longer."""
+    """Delays in ms, and the share of served requests, of all seeds, that took at most each."""
     bins = pl.concat(run.tables["delays"] for run in row.runs).sort("delay_ms")
     shares = bins["requests"].cum_sum() / bins["requests"].sum()
     return bins["delay_ms"].to_numpy(), shares.to_numpy()
