@@ -32,6 +32,7 @@ from icnsim.engine.store import preload
 from icnsim.engine.view import Router
 from icnsim.errors import InputError, PolicyError
 from icnsim.length import chosen_length, next_length
+from icnsim.memory import reclaim
 from icnsim.names import validate
 from icnsim.policies.schemes import assign, main_scheme
 from icnsim.settings import Outage, Settings
@@ -51,6 +52,7 @@ class Simulation:
     """Takes the options of `Settings`. Add your own processes to `env`, whose time is seconds."""
 
     def __init__(self, topology: TopologySource, workload: WorkloadSource, **options: Any) -> None:
+        reclaim()
         self.settings = settings = validate(Settings, options, "simulation")
         self._scheme = main_scheme(settings)
         self._topology, self._options = load_topology(topology), options

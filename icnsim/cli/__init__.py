@@ -10,6 +10,7 @@ import typer
 
 from icnsim.cli import balance, compare, control, export, inspect, report, run, sweep
 from icnsim.errors import InputError, PolicyError
+from icnsim.memory import collect_seldom
 
 app = typer.Typer(
     help="Simulate cache networks packet by packet.",
@@ -28,6 +29,7 @@ for verb in (
 def main() -> None:
     # Each copy of OpenBLAS would else spin its idle threads for a tenth of a second as it loads.
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "16")
+    collect_seldom()
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
         app()

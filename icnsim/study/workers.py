@@ -1,29 +1,28 @@
 """Runs jobs in long-lived processes of their own, on this machine or under Dask workers.
 
-A process takes one job at a time, so a crash costs one run, and it loads the engine once. It ends
-as soon as its parent does. Unlike those of `multiprocessing`, it does not import the user's script.
+A process takes one job at a time, so a crash costs one run, and it loads the engine once. They are
+loky's, which unlike those of `multiprocessing` do not import the user's script.
 """
 
 import logging
+import multiprocessing
 import os
-import pickle
-import queue
-import subprocess
-import sys
+import re
 import threading
-import traceback
 from collections.abc import Callable, Collection, Iterator
-from concurrent.futures import ThreadPoolExecutor, as_completed
+from concurrent.futures import Future, ThreadPoolExecutor, as_completed
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from functools import cache
+from multiprocessing.util import Finalize
 from numbers import Integral
-from typing import IO, Any, TypeAlias
+from typing import Any, TypeAlias
 
 import cloudpickle
+import loky
 import psutil
 
-from icnsim.errors import InputError, PolicyError
-from icnsim.study import own_policies
+from icnsim.errors import InputError
+from icnsim.study import own_policies, serving
 from icnsim.study.jobs import Job
 from icnsim.study.scenario import Output
 
@@ -32,69 +31,59 @@ Runner: TypeAlias = Callable[[Collection[Job]], Iterator[tuple[Job, Outcome]]]
 
 CONNECT_S = 10
 WORKER_BYTES = 300_000_000  # Before it has read anything.
-# There is a process per core already, and they may share one GPU.
-MODEST = {
+ENVIRONMENT = {
+    # There is a process per core already, and they may share one GPU.
     **dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "POLARS_MAX_THREADS"), "1"),
     "XLA_PYTHON_CLIENT_PREALLOCATE": "false",
+    "LOKY_MAX_MEMORY_LEAK_SIZE": "1e18",  # A run that is larger than the first is no leak.
+    "PYTHONSAFEPATH": "1",  # A file in the working directory hides no module.
 }
 
 log = logging.getLogger("icnsim")
 
 
-class Worker:
-    """A child process. `policies` are the user's own, packed."""
-
-    def __init__(self, policies: bytes) -> None:
-        self.policies = policies
-        self.process: Any = subprocess.Popen(
-            [sys.executable, "-P", "-c", f"from {__name__} import serve; serve()"],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            env={**MODEST, **os.environ, "PYTHONPATH": os.pathsep.join(sys.path)},
-            start_new_session=True,  # Ctrl-C is for the parent.
-        )
-
-    def perform(self, job: bytes) -> Outcome:
-        try:
-            _send((self.policies, job), self.process.stdin)
-            return pickle.load(self.process.stdout)
-        except (EOFError, OSError, ValueError, pickle.UnpicklingError):
-            self.stop()
-            status = self.process.returncode
-            cause = f"signal {-status}" if status < 0 else f"exit status {status}"
-            return f"its worker process ended with {cause}"
-
-    def stop(self) -> None:
-        self.process.kill()
-        self.process.wait()
-        for pipe in (self.process.stdin, self.process.stdout):
-            with suppress(OSError):
-                pipe.close()
-
-
 class Pool:
-    """Gives each thread that calls it a worker of its own."""
+    """Gives each thread that calls it a worker of its own: an executor with one process."""
 
     def __init__(self) -> None:
-        self.workers: dict[int, Worker] = {}
+        self.workers: dict[int, tuple[bytes, loky.ProcessPoolExecutor]] = {}
         self.lock, self.closed = threading.Lock(), False
 
     def perform(self, policies: bytes, job: bytes) -> Outcome:
         with self.lock:
             if self.closed:
                 return "the sweep was stopped"
-            worker = self.workers.get(threading.get_ident())
-            if not worker or worker.policies != policies or worker.process.poll() is not None:
-                if worker:
-                    worker.stop()
-                worker = self.workers[threading.get_ident()] = Worker(policies)
-        return worker.perform(job)
+            future = self._submit(policies, job)
+        try:
+            return future.result()
+        except loky.BrokenProcessPool as error:
+            return f"its worker process ended with {_cause(error)}"
+
+    def _submit(self, policies: bytes, job: bytes) -> "Future[Outcome]":
+        """A worker is replaced when it has died, or has imported other policies."""
+        known, worker = self.workers.get(threading.get_ident(), (None, None))
+        if worker and known == policies:
+            with suppress(loky.BrokenProcessPool):
+                return worker.submit(serving.perform, policies, job)
+        # Dask's workers are daemons, which may have no child lest it outlive them. These do not.
+        multiprocessing.current_process().daemon = False
+        worker = loky.ProcessPoolExecutor(
+            1, initializer=serving.attach, initargs=[os.getpid()], env={**ENVIRONMENT, **os.environ}
+        )
+        self.workers[threading.get_ident()] = policies, worker
+        return worker.submit(serving.perform, policies, job)
 
     def close(self) -> None:
         with self.lock:
             self.closed = True
-            for worker in self.workers.values():
-                worker.stop()
+            for _, worker in self.workers.values():
+                worker.shutdown(kill_workers=True)
+
+
+def _cause(error: Exception) -> str:
+    """loky has the exit status only in its message, as `{SIGKILL(-9)}`."""
+    found = re.search(r"\((-?)(\d+)\)}", str(error))
+    return f"{'signal' if found[1] else 'exit status'} {found[2]}" if found else repr(error)
 
 
 def runner(workers: int | None, scheduler: Any) -> AbstractContextManager[Runner]:
@@ -108,10 +97,6 @@ def _is_count(value: Any) -> bool:
     return isinstance(value, Integral) and int(value) >= 1
 
 
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
-
-
 @contextmanager
 def _local(workers: int | None) -> Iterator[Runner]:
     pool, before = Pool(), psutil.Process().memory_info().rss
@@ -121,7 +106,7 @@ def _local(workers: int | None) -> Iterator[Runner]:
         """Checking the jobs has read their inputs by now, as each worker will."""
         inputs = max(psutil.Process().memory_info().rss - before, 0)
         fitting = psutil.virtual_memory().available // (WORKER_BYTES + inputs)
-        return ThreadPoolExecutor(workers or max(min(_cores(), fitting), 1))
+        return ThreadPoolExecutor(workers or max(min(loky.cpu_count(), fitting), 1))
 
     def run(jobs: Collection[Job]) -> Iterator[tuple[Job, Outcome]]:
         policies = own_policies.pack(jobs)
@@ -136,11 +121,15 @@ def _local(workers: int | None) -> Iterator[Runner]:
         threads().shutdown(cancel_futures=True)
 
 
-_UNDER_DASK = Pool()
+@cache
+def _under_dask() -> Pool:
+    pool = Pool()
+    Finalize(pool, pool.close, exitpriority=20)  # Or the Dask worker waits for them as it exits.
+    return pool
 
 
 def _perform_under_dask(policies: bytes, job: bytes) -> Outcome:
-    return _UNDER_DASK.perform(policies, job)
+    return _under_dask().perform(policies, job)
 
 
 @contextmanager
@@ -181,35 +170,3 @@ def _on_dask(scheduler: Any) -> Iterator[Runner]:
 
     with nullcontext() if theirs else client:
         yield run
-
-
-def serve() -> None:
-    """The child's side. Whatever a policy prints goes to standard error."""
-    replies = os.fdopen(os.dup(1), "wb")
-    os.dup2(2, 1)
-    sys.stdout = sys.stderr
-    requests = queue.SimpleQueue[tuple[bytes, bytes]]()
-
-    def listen() -> None:
-        try:
-            while True:
-                requests.put(pickle.load(sys.stdin.buffer))
-        finally:
-            os._exit(0)
-
-    threading.Thread(target=listen, daemon=True).start()
-    while True:
-        policies, job = requests.get()
-        try:
-            own_policies.unpack(policies)
-            outcome = pickle.loads(job).execute()
-        except (InputError, PolicyError) as error:
-            outcome = str(error)
-        except Exception:
-            outcome = traceback.format_exc().strip()
-        _send(outcome, replies)
-
-
-def _send(message: Any, pipe: IO[bytes]) -> None:
-    pickle.dump(message, pipe)
-    pipe.flush()

@@ -121,10 +121,11 @@ def test_a_bad_argument_of_a_comparison_is_refused(options):
         icnsim.compare("path", ZIPF, **{"schemes": ["lru"]} | options)
 
 
-def test_a_dask_client_is_used_and_left_open(tmp_path):
+@pytest.mark.parametrize("daemons", [False, True])
+def test_a_dask_client_is_used_and_left_open(tmp_path, daemons):
     distributed = pytest.importorskip("distributed")
     local = {
-        "processes": False,
+        "processes": daemons,
         "protocol": "tcp",
         "n_workers": 1,
         "threads_per_worker": 1,

@@ -100,10 +100,11 @@ def test_a_stopped_sweep_leaves_no_worker_and_is_completed_later(tmp_path, inlin
     )
     with psutil.Popen([sys.executable, "-c", script], cwd=tmp_path, env=ENV) as sweep:
         wait_for(lambda: (tmp_path / "hanging").exists() and load_results(tmp_path).runs)
-        (worker,) = sweep.children()
+        children = sweep.children()
         sweep.send_signal(stop)
         sweep.wait(30)
-    wait_for(lambda: has_ended(worker))
+    assert children
+    wait_for(lambda: all(map(has_ended, children)))
     assert [failure.error for failure in load_results(tmp_path).failures] == ["not run yet"] * 2
     half_written = tmp_path / ".partial" / f"{sweep.pid}-0"
     half_written.mkdir()
