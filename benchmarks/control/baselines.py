@@ -5,6 +5,7 @@ python -m benchmarks.control.baselines
 
 import polars as pl
 
+from benchmarks.common import print_header, print_row
 from icnsim.analysis.intervals import estimate
 from icnsim.control import train
 
@@ -18,7 +19,7 @@ REFERENCES = {
     ("cart-pole", 0.2): {2000: ((-298, 95), (-252, 44))},
 }
 
-print(f"{'task':26}{'agent':12}{'alpha':>6}{'episodes':>9}{'measured':>14}{'reference':>14}")
+print_header("Task", "Agent", "Alpha", "Episodes", "Measured", "Reference", "Intervals")
 for (task, alpha), lengths in REFERENCES.items():
     for index, agent in enumerate(("sarsa", "q-learning")):
         tests = train(task, f"{agent}:{alpha=}", episodes=max(lengths)).tests
@@ -26,9 +27,6 @@ for (task, alpha), lengths in REFERENCES.items():
             so_far = tests.filter(pl.col("episode") <= episodes).group_by("seed")
             mean, ci95 = estimate(so_far.agg(pl.col("test_return").tail(10).mean())["test_return"])
             theirs, their_ci95 = references[index]
-            print(
-                f"{task:26}{agent:12}{alpha:6}{episodes:9}{mean:8.0f} ± {ci95:3.0f}"
-                f"{theirs:8} ± {their_ci95:3}",
-                " overlap" if abs(mean - theirs) <= ci95 + their_ci95 else " APART",
-                flush=True,
-            )
+            returns = f"{mean:.0f} ± {ci95:.0f}", f"{theirs} ± {their_ci95}"
+            verdict = "overlap" if abs(mean - theirs) <= ci95 + their_ci95 else "APART"
+            print_row(task, agent, alpha, episodes, *returns, verdict)

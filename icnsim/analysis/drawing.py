@@ -11,8 +11,8 @@ from scipy.sparse import csgraph
 from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
 
-from icnsim.analysis.tables import plain
 from icnsim.errors import InputError
+from icnsim.text import plain
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

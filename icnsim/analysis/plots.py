@@ -24,8 +24,9 @@ from icnsim.analysis.intervals import Estimate, estimate
 from icnsim.analysis.layout import graph_of, links_of
 from icnsim.analysis.results import Results
 from icnsim.analysis.runs import Row, Run, by_seed, grouped, values_of
-from icnsim.analysis.tables import Labels, labelled, name_of, plain, title
+from icnsim.analysis.tables import Labels, labelled, name_of, title
 from icnsim.errors import InputError
+from icnsim.text import plain
 
 MOST_NAMED = 16  # Lines in a legend.
 MOST_POINTS = 1000

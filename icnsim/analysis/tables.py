@@ -1,7 +1,6 @@
 """Results as people read them. Users' text stays text in each form."""
 
 import html
-import textwrap
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from itertools import starmap
@@ -12,6 +11,7 @@ import polars as pl
 
 from icnsim.analysis.intervals import Estimate
 from icnsim.analysis.runs import Failure, Row, grouped, values_of
+from icnsim.text import in_narrow_columns, plain
 
 if TYPE_CHECKING:
     from icnsim.analysis.results import Results
@@ -21,11 +21,6 @@ Labels: TypeAlias = Mapping[str, str] | None
 
 UNITS = ("ms", "s", "bps")
 MOST_CAUSES = 20
-
-
-def plain(value: Any) -> str:
-    """Control characters are spelled out."""
-    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in str(value))
 
 
 def labelled(value: Any, labels: Labels) -> str:
@@ -176,37 +171,22 @@ def as_text(results: "Results", width: int = 100) -> str:
     """Columns that pass `width` go into a further table, below. The headline's stay together."""
     header, conditions, named = grid(results)
     lines = [[cell.text for cell in line] for lines in conditions for line in lines]
-    columns = [_column(*texts) for texts in zip(header, *lines, strict=True)]
-    together = len(columns) - len(list(results.metrics)[2:])
-    blocks = [columns[:together]]
-    for column in columns[together:]:
-        if sum(_width(one) + 2 for one in blocks[-1]) + _width(column) > width:
-            blocks.append(columns[:named])
-        blocks[-1].append(column)
-    text = [plain(results.name), "", "\n\n".join(_block(block, named) for block in blocks), ""]
+
+    def block(places: list[int]) -> str:
+        top, *rows = ([line[place] for place in places] for line in (header, *lines))
+        return in_narrow_columns(top, rows, named)
+
+    together = len(header) - len(list(results.metrics)[2:])
+    blocks = [[*range(together)]]
+    for place in range(together, len(header)):
+        if max(map(len, block([*blocks[-1], place]).splitlines())) > width:
+            blocks.append([*range(named)])
+        blocks[-1].append(place)
+    text = [plain(results.name), "", "\n\n".join(map(block, blocks)), ""]
     text += [f"Note: {note}." for note in remarks(results)]
     if results.best:
         text += ["", as_text(results.best, width)]
     return "\n".join(text).rstrip()
-
-
-def _column(heading: str, *texts: str) -> list[str]:
-    """The heading, folded to the width of the cells, a rule, and the cells."""
-    width = max(map(len, [*heading.split(), *texts, "-"]))
-    return [*textwrap.wrap(heading, width), "-" * width, *texts]
-
-
-def _width(column: list[str]) -> int:
-    return max(map(len, column))
-
-
-def _block(columns: list[list[str]], named: int) -> str:
-    height = max(map(len, columns))
-    aligned = []
-    for index, column in enumerate(columns):
-        width, justify = _width(column), str.ljust if index < named else str.rjust
-        aligned.append([justify(text, width) for text in [""] * (height - len(column)) + column])
-    return "\n".join("  ".join(line).rstrip() for line in zip(*aligned, strict=True))
 
 
 def html_table(table: Grid) -> str:

@@ -7,6 +7,7 @@ from pylatexenc.latexencode import UnicodeToLatexEncoder
 
 from icnsim.analysis.results import Results
 from icnsim.analysis.tables import Cell, Labels, grid, labelled, remarks
+from icnsim.text import in_columns
 
 BOLD = "bold marks the best mean of each condition, among the schemes that can be ranked"
 
@@ -48,10 +49,9 @@ def as_markdown(results: Results, labels: Labels = None) -> str:
         text = _markdown(one.text) if index < named else one.text
         return f"**{text}**" if one.best else text
 
-    rows = [map(_markdown, header), [":--"] * named + ["--:"] * (len(header) - named)]
-    rows += [map(cell, range(len(row)), row) for lines in conditions for row in lines]
-    lines = [f"| {' | '.join(row)} |" for row in rows]
-    return "\n".join([*lines, "", *(f"- Note: {_markdown(note)}." for note in _notes(results)), ""])
+    rows = [[*map(cell, range(len(row)), row)] for lines in conditions for row in lines]
+    table = in_columns([*map(_markdown, header)], rows, named, "pipe")
+    return "\n".join([table, "", *(f"- Note: {_markdown(note)}." for note in _notes(results)), ""])
 
 
 def _notes(results: Results) -> list[str]:

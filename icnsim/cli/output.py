@@ -6,11 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, redirect_stdout
 from typing import Any
 
-from rich import box
-from rich.console import Console
-from rich.progress import Progress
-from rich.table import Table
-from rich.text import Text
+from icnsim.text import in_columns, plain
 
 
 def print_json(value: Any) -> None:
@@ -18,12 +14,7 @@ def print_json(value: Any) -> None:
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
-    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
-    for index, title in enumerate(header):
-        table.add_column(Text(title), justify="right" if index else "left", overflow="fold")
-    for row in rows:
-        table.add_row(*(Text(show(value)) for value in row))
-    Console(width=None if sys.stdout.isatty() else 200).print(table)
+    print(in_columns([*map(plain, header)], ([*map(show, row)] for row in rows)))
 
 
 def print_notes(notes: Iterable[str]) -> None:
@@ -38,16 +29,19 @@ def show(value: Any) -> str:
         return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}"
     if isinstance(value, int):
         return f"{value:,}"
-    from icnsim.analysis.tables import plain
-
     return plain(value)
 
 
 @contextmanager
 def progress_bar(label: str) -> Iterator[Callable[[int, int], None]]:
     """Yields `update(done, total)`. Meanwhile whatever a plugin prints goes to standard error."""
-    console = Console(stderr=True)
-    bar = Progress(console=console, transient=True, disable=not console.is_terminal)
-    with redirect_stdout(sys.stderr), bar:
+    if not sys.stderr.isatty():
+        with redirect_stdout(sys.stderr):
+            yield lambda done, total: None
+        return
+    from rich.console import Console
+    from rich.progress import Progress
+
+    with redirect_stdout(sys.stderr), Progress(console=Console(stderr=True), transient=True) as bar:
         task = bar.add_task(label, total=None)
         yield lambda done, total: bar.update(task, completed=done, total=total)

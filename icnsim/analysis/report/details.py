@@ -18,7 +18,8 @@ from icnsim.analysis.report.commands import command
 from icnsim.analysis.report.terms import settings
 from icnsim.analysis.results import Results
 from icnsim.analysis.runs import Row, Run
-from icnsim.analysis.tables import Labels, labelled, plain, title
+from icnsim.analysis.tables import Labels, labelled, title
+from icnsim.text import plain
 
 MOST_POINTS = 150
 MOST_GROUPS = 100

@@ -7,9 +7,9 @@ from collections.abc import Iterator, Mapping
 from importlib.resources import files
 from typing import Any
 
-from icnsim.analysis.tables import plain
 from icnsim.names import options_of
 from icnsim.settings import Settings
+from icnsim.text import plain
 from icnsim.workload.generators import GENERATORS
 
 TERMS = tomllib.loads(files(__package__).joinpath("terms.toml").read_text("utf-8"))
