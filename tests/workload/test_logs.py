@@ -117,6 +117,13 @@ def test_ids_in_json_stay_exact(ids, load):
     assert load("t", text(json.dumps({"key": key}) for key in ids)).ids == list(map(str, ids))
 
 
+def test_two_objects_on_a_line_are_one_bad_line(load):
+    lines = text(['{"key": "a"}', '{"key": "b"}, {"key": "c"}', '{"key": "d"}', ' {"key": "e"}'])
+    assert load("t.jsonl:bad_lines=skip", lines).ids == ["a", "d", "e"]
+    with pytest.raises(InputError, match="line 2"):
+        load("t.jsonl", lines)
+
+
 def test_bad_values_in_a_table_can_be_skipped(load, requests_of):
     rows = (
         "time,content,node,size\n1,a,x,5\nsoon,b,x,5\n2,c,,5\n3,d,y,-1\n4,e,y,5,6\n"

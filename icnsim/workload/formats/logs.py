@@ -145,11 +145,13 @@ def read_json_lines(file: File, options: TableOptions) -> Table:
 
     def parse(lines: pl.Series, unwanted: Collection[str]) -> tuple[pl.DataFrame, pl.Series]:
         wanted = {name: path for name, path in paths.items() if name not in unwanted}
-        sound = lines.str.contains(r"^\s*\{.*\}$")
+        sound = lines.str.contains(r"^\s*\{") & lines.str.ends_with("}")
         with suppress(pl.exceptions.PolarsError):
-            found = lines.set(~sound, "{}").str.json_decode(_schema([*wanted.values()]))
+            objects = lines if sound.all() else lines.set(~sound, "{}")
+            found = objects.str.json_decode(_schema([*wanted.values()]))
             field = lambda values, key: values.struct.field(key)  # noqa: E731
-            return pl.DataFrame({n: reduce(field, p, found) for n, p in wanted.items()}), sound
+            if len(found) == len(lines):  # Polars makes two rows of `{...},{...}`.
+                return pl.DataFrame({n: reduce(field, p, found) for n, p in wanted.items()}), sound
         decoded = list(map(_decoded, lines))
         rows = [_leaves(each or {}) for each in decoded]
         columns = {name: [row.get(path) for row in rows] for name, path in wanted.items()}
