@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from icnsim.compiled import native, number, record, table, tell_python
+from icnsim.compiled import native, number, prefetch, record, table, tell_python
 from icnsim.engine.actions import ACTIONS_PER_EVENT, prefetch_content, set_timer
 from icnsim.engine.requests import is_over
 from icnsim.engine.state import NONE, State
@@ -21,7 +21,9 @@ if TYPE_CHECKING:
 AT_ONCE = ACTIONS_PER_EVENT // 2  # Fetches at one event.
 SHORT, LONG = 4, 16  # Slots, over which demand is averaged.
 # The counts are as of the end of slot `slot`. A content may enter during the slot `wanted`.
-DEMAND = record(slot="i8", last="f4", short="f4", long="f4", asked="f8", wanted="i8")
+# At the last survey, `ahead` came AHEAD places after it in the router's memory.
+DEMAND = record(slot="i8", last="f4", short="f4", long="f4", ahead="i4", asked="f8", wanted="i8")
+AHEAD = 16
 
 
 class SlotAgent(Agent, Random):
@@ -110,6 +112,7 @@ class SlotAgent(Agent, Random):
     def prepare(self, net: State, entry: int) -> None:
         own = self.demands[entry]
         own.slot, own.asked, own.wanted = self.slot, net.now, NONE
+        own.ahead = entry
         own.last = own.short = own.long = 0
 
     def on_request(self, net: State, entry: int, request: int) -> None:
@@ -141,17 +144,22 @@ class SlotAgent(Agent, Random):
         """Fill `known` and `ranks`, and return their length."""
         router = net.nodes[node]
         for place in range(router.residents):
-            self.known[place] = self.residents[router.first_slot + place]
+            self.note(place, self.residents[router.first_slot + place])
         found, entry = router.residents, router.newest
         for _ in range(router.remembered):
+            # Each link of the ring would else wait for memory in turn.
+            prefetch(net.entries, self.demands[entry].ahead)
+            prefetch(self.demands, self.demands[entry].ahead)
             if not net.entries[entry].cached and self.demands[entry].long > 0:
-                self.known[found] = entry
+                self.note(found, entry)
+                self.demands[self.known[max(found - AHEAD, 0)]].ahead = entry
                 found += 1
             entry = net.entries[entry].later
-        for place in range(found):
-            self.age(self.known[place])
-            self.ranks[place] = self.demands[self.known[place]].short
         return found
+
+    def note(self, place: int, entry: int) -> None:
+        self.age(entry)
+        self.known[place], self.ranks[place] = entry, self.demands[entry].short
 
     def describe(self, net: State, node: int, count: int) -> None:
         for place in range(count):
