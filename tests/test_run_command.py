@@ -1,5 +1,6 @@
 import errno
 import json
+import re
 import sys
 
 import pytest
@@ -81,3 +82,9 @@ def test_bad_input_exits_with_2_and_one_line(icnsim, options, cause):
     assert (status, out) == (2, "")
     assert cause in err
     assert err.count("\n") == 1
+
+
+def test_notes_and_marks_call_a_router_by_its_label_and_its_name(icnsim):
+    _, out, _ = icnsim("run", "topozoo/Geant2012", "zipf:requests=2e3", "--rate-bps", "1kbps")
+    assert "behind router DE (4)." in out
+    assert re.search(r"the link from \S+( \(\d+\))? to \S+ \(\d+\) is offered", out)

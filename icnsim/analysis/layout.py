@@ -1,19 +1,13 @@
 """A run's network, kept in its tables so that it can be drawn without the topology's file."""
 
-import re
-from dataclasses import replace
-from functools import partial
-
 import networkx as nx
 import polars as pl
 import polars.selectors as cs
 
 from icnsim.analysis.drawing import positions
-from icnsim.analysis.results import Results
 from icnsim.analysis.runs import Run
 
 MOST_DRAWN = 2000  # Nodes.
-NODE = re.compile(r"(?<=behind router )\S+$|(?<=the link from )\S+|(?<= to )\S+(?= is offered)")
 
 
 def with_places(nodes: pl.DataFrame, graph: nx.Graph) -> pl.DataFrame:
@@ -54,20 +48,3 @@ def graph_of(run: Run) -> nx.Graph:
         )
     graph.add_weighted_edges_from(links_of(run).select("node", "peer", "data").rows(), "data")
     return graph
-
-
-def named_as_drawn(results: Results) -> Results:
-    """With notes and marks that call a router by the label that maps show: `router DE (4)`."""
-    best = results.best and named_as_drawn(results.best)
-    return replace(results, runs=list(map(_renamed, results.runs)), best=best)
-
-
-def _renamed(run: Run) -> Run:
-    notes, marks = run.summary.get("notes", []), run.summary.get("marks", {})
-    if "nodes" not in run.tables or not any(map(NODE.search, [*notes, *marks.values()])):
-        return run
-    nodes = run.tables["nodes"].filter(pl.col("node") != pl.col("label"))
-    names = {node: f"{label} ({node})" for node, label in nodes.select("node", "label").rows()}
-    rename = partial(NODE.sub, lambda found: names.get(found[0], found[0]))
-    said = {"notes": list(map(rename, notes)), "marks": {m: rename(t) for m, t in marks.items()}}
-    return replace(run, summary=run.summary | said)

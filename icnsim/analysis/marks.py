@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from math import inf
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -11,6 +12,7 @@ from icnsim.analysis.result import Result
 from icnsim.engine.network import Network
 from icnsim.length import REQUESTS_PER_SLOT, slots
 from icnsim.settings import Outage
+from icnsim.topology.nodes import called
 
 MOST_FAILED = 0.1  # Of all requests.
 LEAST_DRIFT = 0.02  # Of the figure itself.
@@ -112,17 +114,22 @@ def overloaded(result: Result, network: Network) -> str | None:
     over = links.filter(pl.col("offered_load") > 1, net.issued - net.warmup >= LEAST_OFFERED)
     for link in over.top_k(1, by="offered_load").to_dicts():
         return (
-            f"the link from {link['node']} to {link['peer']} is offered"
+            f"{_link(link, network)} is offered"
             f" {link['offered_load']:.0%} of its rate, so its queue grows or overflows"
         )
     peaks = net.loads["longest_wait_s"] > MOST_BACKLOG * net.loads["longest_sending_s"]
     over = links.filter(pl.Series(np.asarray(peaks)), not net.download)
     for link in over.top_k(1, by="longest_wait_ms").to_dicts():
         return (
-            f"the link from {link['node']} to {link['peer']} is offered more than its rate for a"
+            f"{_link(link, network)} is offered more than its rate for a"
             f" time, and packets wait up to {link['longest_wait_ms']:,.4g} ms"
         )
     return None
+
+
+def _link(link: dict[str, Any], network: Network) -> str:
+    ends = (network.names[network.numbers[link[end]]] for end in ("node", "peer"))
+    return "the link from {} to {}".format(*(called(network.graph, end) for end in ends))
 
 
 def failing(result: Result) -> str | None:

@@ -59,12 +59,11 @@ def report(
 
 def print_results(results: "Results", json: bool, reported_in: Path | None = None) -> None:
     from icnsim.analysis import tables
-    from icnsim.analysis.layout import named_as_drawn
 
     if json:
         print_json(_as_json(results))
         return
-    print(tables.as_text(named_as_drawn(results), shutil.get_terminal_size((200, 0)).columns))
+    print(tables.as_text(results, shutil.get_terminal_size((200, 0)).columns))
     if reported_in:
         print(f"Saved {show(reported_in / 'report.html')}, with its tables and figures beside it.")
 

@@ -118,3 +118,9 @@ def _keep_only_degrees(graph: nx.Graph, planar: bool) -> None:
         graph.graph["notes"].append("the nodes' positions are not degrees, so they give no delays")
         for node in placed:
             node["pos"] = node.pop("longitude"), node.pop("latitude")
+
+
+def called(graph: nx.Graph, node: Hashable) -> str:
+    """For a sentence: the label that maps show, and the name that options take, as `DE (4)`."""
+    label = str(graph.nodes[node].get("label", node))
+    return label if label == str(node) else f"{label} ({node})"

@@ -7,7 +7,7 @@ import networkx as nx
 
 from icnsim.errors import InputError
 from icnsim.settings import Settings
-from icnsim.topology.nodes import prefixes
+from icnsim.topology.nodes import called, prefixes
 from icnsim.topology.placement import place_caches
 
 MOST_NODES = 1_000_000
@@ -53,7 +53,8 @@ def prepare(loaded: nx.Graph, settings: Settings) -> nx.Graph:
             graph.remove_nodes_from(set(graph) - kept)
         gateway = max(graph, key=graph.degree)
         add_custodian(graph, gateway)
-        notes.append(f"custodian added {CUSTODIAN_DELAY_MS:g} ms behind router {gateway}")
+        router = called(graph, gateway)
+        notes.append(f"custodian added {CUSTODIAN_DELAY_MS:g} ms behind router {router}")
     _mark_clients(graph)
     place_caches(graph, settings)
     for key in ("rate_bps", "queue", "loss"):

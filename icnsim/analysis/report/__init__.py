@@ -6,7 +6,6 @@ from numbers import Real
 import polars as pl
 
 from icnsim.analysis import tables, typesetting
-from icnsim.analysis.layout import named_as_drawn
 from icnsim.analysis.report.details import figure_names
 from icnsim.analysis.report.figures import Figures
 from icnsim.analysis.report.page import render
@@ -29,7 +28,6 @@ def report_files(
     if not (isinstance(width_in, Real) and 2.5 <= width_in <= 20):
         raise InputError(f"a figure's width is from 2.5 to 20 inches, not {width_in!r}")
     own = _checked(labels or {}, results)
-    results = named_as_drawn(results)
     made = {name: tables.as_csv(table).encode("utf-8-sig") for name, table in _frames(results)}
     made["table.tex"] = typesetting.as_latex(results, own).encode()
     made["table.md"] = typesetting.as_markdown(results, own).encode()

@@ -1,8 +1,9 @@
 """What the page knows of each row: its figures, its curves, its network and how it learned."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from math import isfinite
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -17,7 +18,7 @@ from icnsim.analysis.plots import curve_metric
 from icnsim.analysis.report.commands import command
 from icnsim.analysis.report.terms import settings
 from icnsim.analysis.results import Results
-from icnsim.analysis.runs import Row, Run
+from icnsim.analysis.runs import Row, Run, grouped
 from icnsim.analysis.tables import Labels, labelled, title
 from icnsim.text import plain
 
@@ -80,9 +81,9 @@ class Details:
     def timeline(self, row: Row) -> dict[str, Any]:
         mean, low, high, warm = curves(row, MOST_POINTS)
         edges = (mean,) if len(row.runs) == 1 else (mean, low, high)
-        names = [name for name in mean.columns[1:] if mean[name].is_finite().any()]
+        names = [one.name for one in mean.get_columns()[1:] if np.isfinite(one.to_numpy()).any()]
         return {
-            "x": _rounded(mean[:, 0], 6),
+            "x": _rounded(mean.to_series(), 6),
             "along": title(mean.columns[0], self.labels),
             "usual": curve_metric(self.results, mean.columns) if names else None,
             "titles": {name: title(name, self.labels) for name in names},
@@ -98,7 +99,7 @@ class Details:
 
     def network(self, row: Row) -> dict[str, Any]:
         """Of the first seed, by column. A large one keeps its busiest routers and links."""
-        run = row.runs[0]
+        run = _with_network(row.runs[0])
         nodes, links = run.tables["nodes"], links_of(run)
         drawn = self.maps.get(self._shape(run)) if can_draw(run) else None
         names = {node: plain(label) for node, label in nodes.select("node", "label").rows()}
@@ -137,10 +138,7 @@ class Details:
             "contents": [
                 {
                     "name": f"{plain(one['content'][0])} (rank {one['rank'][0]} at the start)",
-                    "frames": [
-                        frame.select("node", "peer", "q_ms", "cached").rows()
-                        for frame in one.partition_by("requests_so_far")
-                    ],
+                    "frames": _frames(one),
                 }
                 for one in routing.partition_by("rank")
             ],
@@ -148,7 +146,8 @@ class Details:
 
     def drawn(self, rows: Sequence[Row]) -> Iterator[tuple[int, dict[str, Any]]]:
         """A map of each different network. `network` refers to those that were taken."""
-        for run in (row.runs[0] for row in rows if can_draw(row.runs[0])):
+        runs = (_with_network(row.runs[0]) for row in rows if "links" in row.runs[0].tables)
+        for run in filter(can_draw, runs):
             if len(self.maps) == MOST_MAPS:
                 return
             if (shape := self._shape(run)) in self.maps:
@@ -185,6 +184,16 @@ class Details:
     def _shape(self, run: Run) -> Any:
         nodes = run.tables["nodes"].select(pl.selectors.matches("^(node|label|x|y)$"))
         return tuple(nodes.rows()), tuple(run.tables["links"].select("node", "peer").rows())
+
+
+def _with_network(run: Run) -> Run:
+    """A stored table is read each time that it is asked for, and these are asked for often."""
+    return replace(run, tables={name: run.tables[name] for name in ("nodes", "links")})
+
+
+def _frames(routing: pl.DataFrame) -> list[list[Any]]:
+    rows = routing.select("requests_so_far", "node", "peer", "q_ms", "cached").rows()
+    return [[row[1:] for row in frame] for frame in grouped(rows, itemgetter(0)).values()]
 
 
 def figure_names(runs: Sequence[Run]) -> list[str]:
