@@ -39,6 +39,7 @@ from icnsim.settings import Outage, Settings
 from icnsim.textfiles.layout import column_key
 from icnsim.topology import TopologySource, load_topology
 from icnsim.topology.prepare import prepare
+from icnsim.units import ratio
 from icnsim.workload import WorkloadSource, load_workload
 from icnsim.workload.stream import Workload
 
@@ -66,7 +67,8 @@ class Simulation:
         self.network = network = Network(self.graph, self.workload, settings)
         self.env: simpy.Environment = network.env
         self.rng = settings.stream("processes")
-        self._extras = _extras(network)
+        clients, self._ledger = _clients(network), _ledger(network)
+        self._extras = [*clients, self._ledger] if self._ledger else clients
         self._policies = assign(network, settings)
         network.install(self._policies)
         self._callers = Callers(network)
@@ -145,7 +147,7 @@ class Simulation:
 
     def result(self) -> Result:
         """The figures so far."""
-        speed = self.requests_made / self._cpu_s if self._cpu_s > 0 else None
+        speed = ratio(self.requests_made, self._cpu_s)
         result = collect(
             self.network,
             {
@@ -161,8 +163,8 @@ class Simulation:
                 },
             },
         )
-        if self.settings.per_request:
-            result = replace(result, per_request=self._extras[-1].per_request())
+        if self._ledger and self.settings.per_request:
+            result = replace(result, per_request=self._ledger.per_request())
         self._inspector.mark(result, self.done.triggered)
         return result
 
@@ -301,22 +303,25 @@ def _with_budget(settings: Settings, workload: Workload) -> Settings:
     return settings.model_copy(update={key: min(round(settings.cache_share * whole), 2**60)})
 
 
-def _extras(network: Network) -> list[Any]:
-    """The clients and counters that this run uses. Each adds its `figures` to the summary."""
-    settings, workload, extras = network.settings, network.workload, list[Any]()
-    if settings.chunk_bytes:
-        extras.append(Downloads(network))
-    if workload.player:
-        extras.append(Viewers(network, workload.player))
+def _clients(network: Network) -> list[Any]:
+    """The compiled clients that this run uses. Each adds its `figures` to the summary."""
+    clients = list[Any]()
+    if network.settings.chunk_bytes:
+        clients.append(Downloads(network))
+    if player := network.workload.player:
+        clients.append(Viewers(network, player))
+    return clients
+
+
+def _ledger(network: Network) -> Ledger | None:
+    settings, workload = network.settings, network.workload
     if settings.per_request and (workload.player or not workload.requests):
         raise InputError("per_request needs a workload whose rows are requests")
     if workload.player and column_key(settings.group_by or "class") not in ("class", "video"):
         raise InputError("group_by: a viewing session has only a `class` and a `video`")
     if settings.group_by and not workload.requests:
         raise InputError("group_by needs a workload")
-    if settings.group_by or settings.per_request:
-        extras.append(Ledger(network))
-    return extras
+    return Ledger(network) if settings.group_by or settings.per_request else None
 
 
 def settle(simulation: Simulation, progress: Progress = None) -> tuple[Simulation, Result]:

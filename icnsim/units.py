@@ -96,3 +96,8 @@ def size_bytes(value: Any, unit: str = "") -> float:
 
 Bytes = Annotated[int, Field(ge=0, le=2**60), BeforeValidator(lambda value: size_bytes(value))]
 Rate = Annotated[float, Field(gt=0, le=1e18), BeforeValidator(lambda value: quantity(value, RATE))]
+
+
+def ratio(part: Any, whole: Any) -> float | None:
+    """A figure that would divide by zero is null."""
+    return float(part / whole) if whole > 0 else None

@@ -47,7 +47,9 @@ def test_imports_form_no_circle():
     needs = {
         module: {
             name if name in paths else name.rpartition(".")[0]
-            for name in _imports(ast.parse(path.read_bytes()).body)
+            for scope in ast.walk(ast.parse(path.read_bytes()))
+            if isinstance(scope, ast.Module | ast.FunctionDef)
+            for name in _imports(scope.body)
         }
         for module, path in paths.items()
     }

@@ -9,6 +9,7 @@ import polars as pl
 from icnsim.analysis.result import Result
 from icnsim.engine.network import Network
 from icnsim.engine.state import CACHE_HIT, EVENTS, FAILED, MESSAGE, OUTCOMES, PACKET_KINDS
+from icnsim.units import ratio
 
 PERCENTILES = (50, 90, 95, 99)
 MESSAGE_KINDS = ("advert", "message")  # Results name these whether or not any were sent.
@@ -30,10 +31,6 @@ def collect(network: Network, extra: dict[str, Any]) -> Result:
 def named(numbers: np.ndarray, names: Iterable[str]) -> pl.Series:
     """The name of each number. NONE, which is -1, becomes null."""
     return pl.Series([*names, None], dtype=pl.String).gather(numbers.astype(np.int64))
-
-
-def _ratio(part: Any, whole: Any) -> float | None:
-    return float(part / whole) if whole > 0 else None
 
 
 def _ratios(part: np.ndarray, whole: Any) -> pl.Series:
@@ -61,16 +58,16 @@ def _summary(
     return {
         "requests": requests,
         **outcomes,
-        "hit_ratio": _ratio(outcomes["cache_hits"], requests),
-        "byte_hit_ratio": _ratio(totals["hit_bytes"].sum(), totals["bytes"].sum()),
-        "custodian_load": _ratio(outcomes["custodian_hits"], requests),
+        "hit_ratio": ratio(outcomes["cache_hits"], requests),
+        "byte_hit_ratio": ratio(totals["hit_bytes"].sum(), totals["bytes"].sum()),
+        "custodian_load": ratio(outcomes["custodian_hits"], requests),
         "custodian_bytes": int(net.custodian_bytes),
-        "mean_delay_ms": _ratio(1000 * net.tallies["delay_s"].sum(), served),
+        "mean_delay_ms": ratio(1000 * net.tallies["delay_s"].sum(), served),
         **percentiles,
-        "mean_hops": _ratio(totals["hops"].sum(), served),
-        "mean_stretch": _ratio(net.stretch, net.stretched),
+        "mean_hops": ratio(totals["hops"].sum(), served),
+        "mean_stretch": ratio(net.stretch, net.stretched),
         "max_link_utilisation": links["utilisation"].max(),
-        "mean_pit_entries": _ratio(net.tallies["pit_s"].sum(), _duration_s(network)),
+        "mean_pit_entries": ratio(net.tallies["pit_s"].sum(), _duration_s(network)),
         "peak_pit_entries": int(net.tallies["pit_peak"].max()),
         "duration_s": _duration_s(network),
         "packets": {kind: int(counts.sum()) for kind, counts in _crossings(network).items()},

@@ -17,6 +17,7 @@ from icnsim.engine.state import (
     State,
 )
 from icnsim.errors import require_memory
+from icnsim.units import ratio
 
 if TYPE_CHECKING:
     from icnsim.engine.network import Network
@@ -91,9 +92,9 @@ def _group(outcomes: np.ndarray, delay_s: float, size: float, hit_bytes: float) 
     return {
         "requests": requests,
         **dict(zip(OUTCOMES, counts, strict=True)),
-        "hit_ratio": counts[CACHE_HIT] / requests if requests else None,
-        "byte_hit_ratio": hit_bytes / size if size else None,
-        "custodian_load": counts[CUSTODIAN_HIT] / requests if requests else None,
-        "mean_delay_ms": 1000 * delay_s / served if served else None,
+        "hit_ratio": ratio(counts[CACHE_HIT], requests),
+        "byte_hit_ratio": ratio(hit_bytes, size),
+        "custodian_load": ratio(counts[CUSTODIAN_HIT], requests),
+        "mean_delay_ms": ratio(1000 * delay_s, served),
         "bytes": size,
     }

@@ -9,6 +9,7 @@ import polars as pl
 
 from icnsim.balancer.cluster import Cluster
 from icnsim.balancer.line import MONITOR, Process
+from icnsim.units import ratio
 
 SAMPLES = 150  # A multiple of 3, since imbalance is taken by thirds.
 Progress = Callable[[int, int], object]
@@ -61,23 +62,23 @@ class Monitor:
             "mismatches": counts.mismatches,
             "misses": counts.misses,
             "failed": counts.failed,
-            "miss_ratio": _ratio(counts.misses, counts.served),
-            "premium_miss_ratio": _ratio(counts.premium_misses, counts.premium_served),
-            "mismatch_ratio": _ratio(counts.mismatches, counts.served),
-            "misses_per_vm_epoch": _ratio(20 * counts.misses, counts.served * settings.vms),
+            "miss_ratio": ratio(counts.misses, counts.served),
+            "premium_miss_ratio": ratio(counts.premium_misses, counts.premium_served),
+            "mismatch_ratio": ratio(counts.mismatches, counts.served),
+            "misses_per_vm_epoch": ratio(20 * counts.misses, counts.served * settings.vms),
             **_latency(latencies_ms, counts.served),
             **_latency(premium_ms, counts.premium_served, "premium_"),
             "downloaded_bytes": cloud.downloaded_bytes,
             "uploaded_bytes": cloud.uploaded_bytes,
             "migrated_bytes": counts.mismatches * settings.record_bytes,
-            "mean_sync_ms": _ratio(counts.sync_ms, counts.swept),
+            "mean_sync_ms": ratio(counts.sync_ms, counts.swept),
             "saved_updates": sum(cloud.saved.values()),
             "unsaved_updates": sum(vm.unsaved for vm in cluster.vms),
             "lost_updates": counts.lost_updates,
             "stale_reads": cloud.stale_reads,
-            "updates_at_risk": _ratio(counts.at_risk, math.floor(duration_s / settings.sweep_s)),
+            "updates_at_risk": ratio(counts.at_risk, math.floor(duration_s / settings.sweep_s)),
             "imbalance": max((busiest[fair > 0] / fair[fair > 0]).tolist(), default=None),
-            "peak_load": _ratio(busiest_s, duration_s / 3),
+            "peak_load": ratio(busiest_s, duration_s / 3),
             "events_by_vm": [vm.events for vm in cluster.vms],
         }
 
@@ -108,7 +109,3 @@ def _latency(times_ms: np.ndarray, served: int, prefix: str = "") -> dict[str, f
     if len(times_ms):
         mean, p99 = float(times_ms.mean()), float(np.quantile(times_ms, 0.99))
     return {f"{prefix}mean_latency_ms": mean, f"{prefix}p99_latency_ms": p99}
-
-
-def _ratio(part: float, whole: float) -> float | None:
-    return part / whole if whole else None

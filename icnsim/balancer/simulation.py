@@ -13,6 +13,7 @@ from icnsim.balancer.plan import plan
 from icnsim.balancer.schedule import schedule
 from icnsim.balancer.sweeps import sweeps
 from icnsim.balancer.workloads import WorkloadSource
+from icnsim.units import ratio
 
 OVERLOADED = "a VM gets more work than it can serve, so latency grows with the run's length"
 
@@ -50,7 +51,7 @@ class Simulation:
     def summary(self) -> dict[str, Any]:
         """The figures so far."""
         summary = self._monitor.summary()
-        speed = summary["events"] / self._cpu_s if self._cpu_s else None
+        speed = ratio(summary["events"], self._cpu_s)
         overloaded = (summary["peak_load"] or 0) >= 1
         return summary | {
             "eviction": self.settings.eviction,

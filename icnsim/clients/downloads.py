@@ -23,6 +23,7 @@ from icnsim.engine.state import (
     WAKE,
     State,
 )
+from icnsim.units import ratio
 
 if TYPE_CHECKING:
     from icnsim.engine.network import Network
@@ -75,7 +76,7 @@ class Downloads(Tables):
 
     def figures(self) -> dict[str, float | None]:
         seconds = self.finished_s
-        goodput = 8 * self.finished_bytes / seconds if seconds else None
+        goodput = ratio(8 * self.finished_bytes, seconds)
         return {"chunks": self.received, "goodput_bps": goodput}
 
     def start(self, net: State, request: int) -> None:

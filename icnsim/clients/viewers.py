@@ -9,6 +9,7 @@ from icnsim.engine.calendar import set_alarm
 from icnsim.engine.packets import free_packet, new_packet
 from icnsim.engine.requests import attribute, request
 from icnsim.engine.state import FAILED, WAKE, State
+from icnsim.units import ratio
 from icnsim.workload.stream import Player
 
 if TYPE_CHECKING:
@@ -55,9 +56,6 @@ class Viewers(Tables):
         network.net.play = self.hook("open")
 
     def figures(self) -> dict[str, float | None]:
-        def ratio(part: float, whole: float) -> float | None:
-            return part / whole if whole else None
-
         return {
             "sessions": self.sessions,
             "abandoned": self.abandoned,

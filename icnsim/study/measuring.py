@@ -11,6 +11,7 @@ from icnsim.engine.drivers import Process
 from icnsim.policies.learned.q_routing import Learner
 from icnsim.simulation import Progress, Simulation
 from icnsim.study.scenario import Output
+from icnsim.units import ratio
 from icnsim.workload.stream import Workload
 
 MOST_GROUPS = 100  # Whose figures can be a table's columns.
@@ -53,7 +54,7 @@ def measure(
 
 def summary_of(result: Result) -> dict[str, Any]:
     control = sum(n for kind, n in result["packets"].items() if kind not in ("interest", "data"))
-    each = control / result["requests"] if result["requests"] else None
+    each = ratio(control, result["requests"])
     groups = result.summary.get("groups", {})
     by_group = {
         f"{name}.{key}": value
