@@ -6,7 +6,8 @@ from benchmarks.agents import print_agents
 from benchmarks.balancer.speed import print_balancer
 from benchmarks.clients import print_clients
 from benchmarks.control.speed import print_control
-from benchmarks.interfaces import print_commands, print_gymnasium
+from benchmarks.growth import print_growth
+from benchmarks.interfaces import print_commands, print_features, print_gymnasium
 from benchmarks.readers import print_readers
 from benchmarks.report import print_report
 from benchmarks.scale import print_scale
@@ -19,6 +20,8 @@ TABLES = {
     "scale": print_scale,
     "clients": print_clients,
     "commands": print_commands,
+    "features": print_features,
+    "growth": print_growth,
     "gymnasium": print_gymnasium,
     "agents": print_agents,
     "report": print_report,

@@ -1,5 +1,6 @@
 """What benchmarks share: Markdown tables, and measuring in a new process."""
 
+import gc
 import multiprocessing
 import re
 import subprocess
@@ -45,3 +46,9 @@ def in_new_process(function, *args):
 def peak_mb():
     """The most that this process has held, on Linux. `getrusage` would count its parent's too."""
     return int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1]) * 1024 / 1e6
+
+
+def reset_peak():
+    """From here on, `peak_mb` starts from what is in use."""
+    gc.collect()
+    Path("/proc/self/clear_refs").write_text("5")

@@ -51,13 +51,13 @@ TOPOLOGIES = {
 }
 
 
-def write(path):
+def write(path, requests=REQUESTS, catalogue=10**6):
     if path.name in TOPOLOGIES:
         TOPOLOGIES[path.name](
             nx.Graph(icnsim.load_topology(f"random:routers={NODES}").edges(data=True)), path
         )
         return
-    zipf = icnsim.load_workload(f"zipf:requests={REQUESTS},catalogue=1e6")
+    zipf = icnsim.load_workload(f"zipf:requests={requests},catalogue={catalogue}")
     times, contents, origins = (
         np.concatenate(c) for c in zip(*(c[:3] for c in zipf.chunks()), strict=True)
     )
