@@ -4,11 +4,24 @@ Each router has a chance of holding each content. For each request a probe climb
 chances add up to over 1, and on its way down tells each router the delay that a copy would save.
 """
 
+from bisect import bisect
 from collections import Counter
 
 import numpy as np
 
 import icnsim
+
+
+def projected(wishes, room):
+    """The nearest chances whose sum is at most `room`: all are lowered by one level."""
+
+    def total(level):
+        return np.clip(wishes - level, 0, 1).sum()
+
+    levels = np.sort([0, *wishes, *np.maximum(wishes - 1, 0)])[::-1]
+    at = bisect(levels, room, key=total)
+    around = levels[at - 1 : at + 1]
+    return np.clip(wishes - np.interp(room, [*map(total, around)], around), 0, 1)
 
 
 @icnsim.register("gradient")
@@ -42,9 +55,7 @@ class Gradient(icnsim.Strategy):
         slope = np.array([self.savings[content] for content in contents])
         wishes = np.array([self.chances[content] for content in contents], float)
         wishes += self.step * slope / (slope.max() or 1) / self.periods**0.5
-        levels = np.sort([0, *wishes, *np.maximum(wishes - 1, 0)])[::-1]
-        totals = [np.clip(wishes - level, 0, 1).sum() for level in levels]
-        chances = np.clip(wishes - np.interp(room, totals, levels), 0, 1)
+        chances = projected(wishes, room)
         self.chances, self.savings = (
             Counter(dict(zip(contents, chances.tolist(), strict=True))),
             Counter(),
