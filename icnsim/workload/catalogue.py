@@ -31,8 +31,8 @@ class Catalogue:
         described = [rows.text(name) for name in self.described]
         first = unknown = np.flatnonzero(numbers == FREE)
         if len(unknown):  # Only these can be missing, or written in another way.
-            ids = rows.at(unknown, self.key).ids(self.key)
-            same = ids.equals(texts.gather(unknown))
+            given = rows.at(unknown, self.key)
+            same = (ids := given.ids(self.key)).equals(given.text(self.key))
             keys = keys.take(unknown, axis=0) if same else keys_of(ids)
             numbers[unknown], new = self._numbering.number(keys, all_new=same)
             if self._numbering.count > MOST_IDS:
