@@ -16,11 +16,12 @@ if TYPE_CHECKING:
     from icnsim.study.scenario import Output
 
 
-def attach(parent: int) -> None:
+def attach(parent: int, path: list[str]) -> None:
     """Leave Ctrl-C and standard output to the parent, and end as soon as it does."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     os.dup2(2, 1)
     sys.stdout = sys.stderr
+    sys.path[:] = path  # loky would take "" for the folder in which the parent started.
     threading.Thread(target=_end_with, args=[parent], daemon=True).start()
     collect_seldom()
 

@@ -8,6 +8,7 @@ import logging
 import multiprocessing
 import os
 import re
+import sys
 import threading
 from collections.abc import Callable, Collection, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, as_completed
@@ -65,10 +66,13 @@ class Pool:
         if worker and known == policies:
             with suppress(loky.BrokenProcessPool):
                 return worker.submit(serving.perform, policies, job)
+        if worker:
+            worker.shutdown(kill_workers=True)
         # Dask's workers are daemons, which may have no child lest it outlive them. These do not.
         multiprocessing.current_process().daemon = False
+        inherited, env = (os.getpid(), sys.path), {**ENVIRONMENT, **os.environ}
         worker = loky.ProcessPoolExecutor(
-            1, initializer=serving.attach, initargs=[os.getpid()], env={**ENVIRONMENT, **os.environ}
+            1, initializer=serving.attach, initargs=inherited, env=env
         )
         self.workers[threading.get_ident()] = policies, worker
         return worker.submit(serving.perform, policies, job)

@@ -7,6 +7,7 @@ import socket
 import subprocess
 import sys
 import time
+from importlib import import_module
 from pathlib import Path
 
 import psutil
@@ -166,6 +167,14 @@ def test_serial_parallel_and_dask_agree_with_a_users_policy(tmp_path, scheduler)
     assert reused == 2
     assert edited["runs"][:2] == serial[1]["runs"][:2]
     assert edited["runs"][2]["cache_hits"] != serial[1]["runs"][2]["cache_hits"]
+
+
+def test_workers_import_from_the_folder_that_a_notebook_has_moved_to(tmp_path, monkeypatch):
+    (tmp_path / "moved.py").write_text(Path(toy.__file__).read_text())
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.syspath_prepend("")
+    results = icnsim.sweep({"scenario": import_module("moved"), "fixed": {"x": 1}}, "out")
+    assert [run.summary["score"] for run in results.runs] == [10]
 
 
 def test_short_memory_means_fewer_workers(tmp_path, monkeypatch):
