@@ -55,8 +55,8 @@ class Zero(Field):
 
 class PartlyZero(Field):
     def __init__(self, field: Any, columns: tuple[str, ...]) -> None:
-        self.field = field
-        self.numba_type = Rows(ZeroColumns(field.numba_type.dtype, columns), field.ndim)
+        self.field, rows = field, field.numba_type
+        self.numba_type = Rows(ZeroColumns(rows.dtype, columns), rows.ndim, rows.layout)
 
     def load(self, context: Any, builder: Any, word: Any) -> Any:
         return self.field.load(context, builder, word)

@@ -17,18 +17,20 @@ from numba.np import arrayobj
 from icnsim.compiled.jit import compiled
 from icnsim.compiled.plain import or_plain
 
+LINE_BYTES = 64  # What a processor's cache loads at once.
+
 
 class Rows(types.Array):
-    def __init__(self, dtype: Any, ndim: int) -> None:
-        super().__init__(dtype, ndim, "C", name=f"rows({dtype}, {ndim}d)")
+    def __init__(self, dtype: Any, ndim: int, layout: str) -> None:
+        super().__init__(dtype, ndim, layout, name=f"rows({dtype}, {ndim}d, {layout})")
 
     @property
     def key(self) -> Any:
-        return "rows", self.dtype, self.ndim
+        return "rows", self.dtype, self.ndim, self.layout
 
     @property
     def mangling_args(self) -> Any:
-        return "Rows", [self.dtype, self.ndim]
+        return "Rows", [self.dtype, self.ndim, self.layout]
 
 
 register_model(Rows)(models.ArrayModel)
@@ -88,11 +90,11 @@ prefetch_at = or_plain(_prefetch_at, lambda address: None)
 
 @compiled
 def prefetch(table: Any, row: int) -> None:
-    prefetch_at(np.intp(table.ctypes.data) + row * table.itemsize)
+    prefetch_at(np.intp(table.ctypes.data) + row * table.strides[0])
 
 
 @compiled
 def prefetch_row(table: Any, row: int) -> None:
-    """For rows that are wider than a cache line."""
+    """For a table that starts a block of two cache lines a row."""
     prefetch(table, row)
-    prefetch_at(np.intp(table.ctypes.data) + (row + 1) * table.itemsize - 1)
+    prefetch_at(np.intp(table.ctypes.data) + row * table.strides[0] + LINE_BYTES)

@@ -7,7 +7,7 @@ and shape. Python may replace a table only while no compiled function is running
 
 import inspect
 from functools import cache
-from typing import Any, ClassVar, TypeAlias, TypeVar
+from typing import Any, ClassVar, NamedTuple, TypeAlias, TypeVar
 
 import numba
 import numpy as np
@@ -25,7 +25,6 @@ from icnsim.compiled.rows import Rows
 T = TypeVar("T")
 Record: TypeAlias = Any  # One row of a table, whose columns read as attributes in compiled code.
 WORD = ir.IntType(64)
-MOST_SPARE_BYTES = 2**30
 
 
 def record(**columns: DTypeLike) -> np.dtype:
@@ -74,28 +73,40 @@ class Part(Field):
         self.words(owner)[0] = value.address
 
 
+class Block(NamedTuple):
+    """Tables whose rows `resize` lays side by side."""
+
+    name: str
+    row_bytes: int = 0  # Where it is not fixed, compiled code reads it from a table's last word.
+
+
+ENTRY_BLOCK = Block("entry")
+
+
 class Table(Field):
-    def __init__(self, dtype: DTypeLike, ndim: int, per: str | None) -> None:
-        self.dtype, self.ndim, self.per, self.width = np.dtype(dtype), ndim, per, 1 + ndim
-        self.numba_type = Rows(numba.from_dtype(self.dtype), ndim)
+    def __init__(self, dtype: DTypeLike, ndim: int, per: str | None, block: Block | None) -> None:
+        self.dtype, self.ndim, self.per, self.block = np.dtype(dtype), ndim, per, block
+        self.width = 1 + ndim + bool(block and not block.row_bytes)
+        self.numba_type = Rows(numba.from_dtype(self.dtype), ndim, "A" if block else "C")
 
     def __set__(self, owner: "Tables", value: Any) -> None:
-        array = np.ascontiguousarray(value, self.dtype)
+        array = np.asarray(value, self.dtype, None if self.block else "C")
         vars(owner)[self.name] = array.view(PlainTable) if UNCOMPILED else array
-        self.words(owner)[:] = array.ctypes.data, *array.shape
+        self.words(owner)[:] = (array.ctypes.data, *array.shape, *array.strides)[: self.width]
 
     def load(self, context: Any, builder: Any, word: Any) -> Any:
         words = [builder.load(builder.gep(word, [WORD(i)])) for i in range(self.width)]
         for loaded in words:  # Or LLVM would read them again after every store.
             loaded.set_metadata("invariant.load", builder.module.add_metadata([]))
-        address, *shape = words
-        strides = [WORD(self.dtype.itemsize)]
+        address, *shape = words[: 1 + self.ndim]
+        itemsize = WORD(self.dtype.itemsize)
+        strides = words[1 + self.ndim :] or [WORD(self.block.row_bytes) if self.block else itemsize]
         for length in reversed(shape[1:]):
             strides.insert(0, builder.mul(strides[0], length))
         array = context.make_array(self.numba_type)(context, builder)
         data = builder.inttoptr(address, array.data.type)
         context.populate_array(
-            array, data=data, shape=shape, strides=strides, itemsize=strides[-1], meminfo=None
+            array, data=data, shape=shape, strides=strides, itemsize=itemsize, meminfo=None
         )
         return array._getvalue()
 
@@ -110,14 +121,19 @@ def part(kind: type[T]) -> T:
     return Part(kind)  # type: ignore[arg-type,return-value]
 
 
-def table(dtype: DTypeLike, ndim: int = 1, per: str | None = None) -> Any:
-    """Declare an array attribute. `resize(per, n)` gives it a zeroed row for each of n things."""
-    return Table(dtype, ndim, per)
+def table(
+    dtype: DTypeLike, ndim: int = 1, per: str | None = None, block: Block | None = None
+) -> Any:
+    """Declare an array attribute. `resize` gives it a zeroed row for each thing that it is `per`.
+
+    Tables of one dimension may share a `block`, as all such tables per entry do.
+    """
+    return Table(dtype, ndim, per, ENTRY_BLOCK if (per, ndim) == ("entry", 1) else block)
 
 
 def header(dtype: DTypeLike) -> Any:
     """Declare a number that packets carry, from 0: an array with an item for each packet."""
-    return Table(np.float64 if np.dtype(dtype).kind == "f" else np.int64, 1, "header")
+    return Table(np.float64 if np.dtype(dtype).kind == "f" else np.int64, 1, "header", None)
 
 
 class Tables:
@@ -137,7 +153,7 @@ class Tables:
         self.words = np.zeros(sum(field.width for field in self.fields.values()), np.int64)
         self.address = self.words.ctypes.data
         self._cells: dict[Number, Any] = {}  # Python reads a memoryview faster than an array.
-        self._rooms: dict[str, tuple[np.ndarray, np.ndarray]] = {}
+        self.rooms: dict[str, tuple[np.ndarray, np.ndarray]] = {}  # For `resize`.
         self._hooks: dict[str, Any] = {}
         for name, field in self.fields.items():
             if isinstance(field, Number):
@@ -158,23 +174,8 @@ class Tables:
             self._hooks[name] = np.array([method, self.address])
         return self._hooks[name].ctypes.data
 
-    def tables_per(self, thing: str) -> list[Table]:
-        return [f for f in self.fields.values() if isinstance(f, Table) and f.per == thing]
-
-    def resize(self, thing: str, rows: int) -> None:
-        """Lengthen each table that has a row per `thing`.
-
-        One that grows again is given room to spare, which takes no memory until it is written.
-        """
-        for field in self.tables_per(thing):
-            old = getattr(self, field.name)
-            room, given = self._rooms.get(field.name, (old, old))
-            if given is not old or len(room) < rows:
-                spare = min(7 * rows, MOST_SPARE_BYTES // max(old[:1].nbytes, 1)) * (len(old) > 0)
-                room = np.zeros((rows + spare, *old.shape[1:]), field.dtype)
-                room[: len(old)] = old
-            setattr(self, field.name, room[:rows])
-            self._rooms[field.name] = room, getattr(self, field.name)
+    def tables_per(self, *things: str) -> list[Table]:
+        return [f for f in self.fields.values() if isinstance(f, Table) and f.per in things]
 
 
 # The rest teaches Numba about `Tables`, through its low-level extension API.

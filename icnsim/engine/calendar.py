@@ -8,7 +8,7 @@ only the first of those on each link, and the rest wait behind it.
 import numpy as np
 
 from icnsim.compiled import Record, compiled, prefetch, prefetch_row, seldom
-from icnsim.engine.entries import expect
+from icnsim.engine.entries import bucket_of, expect
 from icnsim.engine.heap import precedes, push, replace
 from icnsim.engine.state import DATA, NONE, State
 
@@ -40,7 +40,7 @@ def join_lane(net: State, packet: int, face: int, time: float) -> None:
     else:
         behind = net.lanes[link.last]
         behind.time, behind.order, behind.packet = time, net.order, packet
-        behind.token = net.packets[packet].token
+        behind.hint = hint_for(net, net.packets[packet])
         net.order += 1
     link.last = packet
 
@@ -108,7 +108,7 @@ def take_heaped(net: State) -> int:
     if face != NONE and net.faces[face].last != packet:
         behind = net.lanes[packet]
         if net.packets_used > MANY_ROWS:
-            look_ahead(net, behind.packet, net.faces[face].last)
+            look_ahead(net, behind.packet, behind.hint, net.faces[face].last)
         replace(net.heap, net.places, net.heaped, 0, behind.time, behind.order, behind.packet, face)
         return packet
     if face != NONE:
@@ -118,18 +118,23 @@ def take_heaped(net: State) -> int:
 
 
 @compiled
-def look_ahead(net: State, packet: int, last: int) -> None:
+def hint_for(net: State, packet: Record) -> int:
+    """Where a packet will look first: the PIT entry that Data answers, or else a bucket."""
+    return packet.token if packet.kind == DATA else ~bucket_of(net, packet.node, packet.content)
+
+
+@compiled
+def look_ahead(net: State, packet: int, hint: int, last: int) -> None:
     """Start to load what a link's next two packets will need, in two steps."""
     header = net.packets[packet]
-    if header.kind == DATA and header.receiver == NONE:
-        pending = net.pits[header.token]
-        prefetch(net.entries, pending.entry)
-        prefetch_row(net.packets, pending.first)
-        prefetch(net.ins, pending.first)
-        prefetch(net.places, pending.first)
-    expect(net, header.node, header.content)
+    if hint < 0:
+        prefetch(net.entries, net.buckets[~hint & len(net.buckets) - 1])
+    elif header.receiver == NONE:
+        prefetch(net.entries, net.pits[hint].entry)
+        prefetch_row(net.packets, net.pits[hint].first)
+        expect(net, header.node, header.content)
     if packet != last:
         behind = net.lanes[packet]
         prefetch_row(net.packets, behind.packet)
-        prefetch(net.lanes, behind.packet)
-        prefetch_row(net.pits, behind.token)
+        prefetch_row(net.pits, max(behind.hint, 0))
+        prefetch(net.buckets, max(~behind.hint, 0))

@@ -3,6 +3,7 @@
 import numpy as np
 
 from icnsim.compiled import compiled, prefetch, prefetch_at, tell
+from icnsim.compiled.rows import LINE_BYTES
 from icnsim.engine.routes import custodian_of, route
 from icnsim.engine.state import NONE, State
 
@@ -22,9 +23,11 @@ def expect(net: State, node: int, content: int) -> None:
 @compiled
 def expect_rows(net: State, entry: int) -> None:
     """Start to load an entry's row of every table."""
-    for table in net.entry_tables:
-        prefetch_at(table.address + entry * table.row_bytes)
-        prefetch_at(table.address + (entry + 1) * table.row_bytes - 1)
+    size = net.entries.strides[0]
+    start = np.intp(net.entries.ctypes.data) + entry * size
+    for offset in range(0, size, LINE_BYTES):
+        prefetch_at(start + offset)
+    prefetch_at(start + size - 1)
 
 
 @compiled

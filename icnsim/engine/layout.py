@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from icnsim.compiled import native
+from icnsim.compiled import native, resize
 from icnsim.engine.actions import ACTIONS_PER_EVENT
 from icnsim.engine.calendar import MOST_LISTED
 from icnsim.engine.interface import UNLIMITED
@@ -26,7 +26,7 @@ MOST_ROUTES = 2**28  # Of those that are found when first used.
 
 def lay_nodes(network: "Network") -> None:
     net, graph, contents = network.net, network.graph, network.contents
-    net.resize("node", len(graph))
+    resize([net], len(graph), "node")
     nodes = net.nodes
     nodes["end_face"] = np.cumsum([degree for _, degree in graph.degree])
     nodes["first_face"][1:] = nodes["end_face"][:-1]
@@ -56,7 +56,7 @@ def lay_faces(network: "Network") -> None:
         for name in graph
         for peer in sorted(graph[name], key=number.__getitem__)
     ]
-    net.resize("face", len(links))
+    resize([net], len(links), "face")
     faces = net.faces
     face_of = {(node, peer): face for face, (node, peer, _) in enumerate(links)}
     faces["node"], faces["peer"] = [link[0] for link in links], [link[1] for link in links]

@@ -94,13 +94,18 @@ def is_finished(net: State) -> bool:
 
 
 @compiled
+def rows_needed(net: State) -> int:
+    """In the tables of packets and of the PIT, which have one length."""
+    return max(net.packets_used, net.pit_rows_used) + net.packet_reserve
+
+
+@compiled
 def is_cramped(net: State) -> bool:
     """Whether the next event might not find the rows that it needs."""
-    if net.tracing and net.traced + net.packets_used + net.packet_reserve > len(net.trace):
+    rows = rows_needed(net)
+    if net.tracing and net.traced + rows > len(net.trace):
         return True
-    return (net.packets_used + net.packet_reserve > len(net.packets)) | (
-        net.entries_used + ENTRY_RESERVE > len(net.entries)
-    )
+    return (rows > len(net.packets)) | (net.entries_used + ENTRY_RESERVE > len(net.entries))
 
 
 def next_due(net: State) -> float:

@@ -8,14 +8,14 @@ from typing import Any, TypeVar
 import networkx as nx
 import numpy as np
 
-from icnsim.compiled import Tables, native
+from icnsim.compiled import Tables, native, resize
 from icnsim.engine import layout, wiring
 from icnsim.engine.actions import STORM
 from icnsim.engine.clock import NetworkClock
 from icnsim.engine.contents import Batch, Contents
 from icnsim.engine.custodians import Custodians
 from icnsim.engine.entries import rehash
-from icnsim.engine.loop import ENTRY_RESERVE, is_cramped
+from icnsim.engine.loop import ENTRY_RESERVE, is_cramped, rows_needed
 from icnsim.engine.policy import Policy
 from icnsim.engine.source import Source
 from icnsim.engine.state import NONE, PACKET_KINDS, State
@@ -27,7 +27,7 @@ T = TypeVar("T", bound=Tables)
 
 MOST_ROWS = 2**31 - 1
 MOST_TRACED = 20_000_000
-THINGS = ("node", "face", "slot", "entry", "packet", "content")  # That tables have a row for.
+THINGS = ("node", "face", "slot", "entry", "packet", "pit", "content")  # Of tables' rows.
 
 
 class Network:
@@ -94,9 +94,9 @@ class Network:
                 raise InputError(f"{type(tables).__name__}.{name}: per={per!r} is none of {known}")
         self.tables.append(tables)
         slots = int(net.nodes["most_slots"].sum())
-        rows = len(net.nodes), len(net.faces), slots, len(net.entries), len(net.packets)
+        rows = len(net.nodes), len(net.faces), slots, len(net.entries), *[len(net.packets)] * 2
         for thing, count in zip(THINGS, (*rows, self._content_rows), strict=True):
-            tables.resize(thing, count)
+            resize([tables], count, thing)
         return tables
 
     def remember(self, nodes: list[int], contents: Any) -> None:
@@ -131,8 +131,7 @@ class Network:
         batch = self.contents.add(name, size_bytes)
         if len(self.contents) > self._content_rows:
             self._content_rows = min(2 * len(self.contents), MOST_ROWS)
-            for tables in self.tables:
-                tables.resize("content", self._content_rows)
+            resize(self.tables, self._content_rows, "content")
             if counted := len(self.net.on_links):
                 self.net.on_links = np.pad(self.net.on_links, (0, self._content_rows - counted))
         self._assign_custodians(batch)
@@ -185,7 +184,7 @@ class Network:
         most = np.minimum(entries_per_node, len(self.contents)).sum(dtype=float)
         # A request leaves at most one entry at each hop.
         entries = min(most, float(self.net.requests) * np.sqrt(len(self.names)))
-        per_entry = sum(f.dtype.itemsize for t in self.tables for f in t.tables_per("entry"))
+        per_entry = self._row_bytes("entry", "listed entry")
         require_memory(entries * (per_entry + 32) * 2, f"{entries:,.0f} cache entries")
 
     def make_room(self) -> None:
@@ -193,37 +192,33 @@ class Network:
         net = self.net
         if not self._is_cramped(net):
             return
-        if net.packets_used + net.packet_reserve > len(net.packets):
-            self._grow("packet", len(net.packets), 2 * (net.packets_used + net.packet_reserve))
+        rows = native(rows_needed)(net)
+        if rows > (old := len(net.packets)):
+            self._grow(old, 2 * rows, "packet", "pit")
+            net.spare_packets[old:] = net.spare_pits[old:] = np.arange(old, 2 * rows)
             wiring.lay_headers(self)
-        if net.entries_used + ENTRY_RESERVE > len(net.entries):
-            self._grow("entry", len(net.entries), max(2 * len(net.entries), 4 * ENTRY_RESERVE))
-            net.resize("measured entry", len(net.entries) * net.measures)
-            net.resize("fresh entry", len(net.entries) * (net.ttl > 0))
+        if net.entries_used + ENTRY_RESERVE > (old := len(net.entries)):
+            new = max(2 * old, 4 * ENTRY_RESERVE)
+            kept = ["measured entry"] * net.measures + ["fresh entry"] * (net.ttl > 0)
+            self._grow(old, new, "entry", "listed entry", *kept)
+            net.spare_entries[old:] = np.arange(old, new)
             # Collisions cost more than room does, until the processor's cache is full.
-            buckets = max(4 * len(net.entries), min(16 * len(net.entries), 2**20))
-            net.buckets = np.full(buckets, NONE, np.int32)
+            net.buckets = np.full(max(4 * new, min(16 * new, 2**20)), NONE, np.int32)
             native(rehash)(net)
-            arrays = [getattr(t, f.name) for t in self.tables for f in t.tables_per("entry")]
-            net.entry_tables = [
-                (array.ctypes.data, array.strides[0])
-                for array in (*arrays, net.costs)
-                if len(array) and array is not net.spare_entries and array is not net.victims
-            ]
         if self._is_cramped(net):
             if net.traced > MOST_TRACED:
                 raise InputError(
                     f"a trace holds at most {MOST_TRACED:,} events: use fewer requests"
                 )
-            net.resize("trace", 2 * (net.traced + net.packets_used + net.packet_reserve))
+            resize([net], 2 * (net.traced + rows), "trace")
 
-    def _grow(self, thing: str, old: int, new: int) -> None:
-        per_row = sum(f.dtype.itemsize for t in self.tables for f in t.tables_per(thing))
-        require_memory((new - old) * per_row, f"a table of {new:,} rows, one per {thing},")
-        for tables in self.tables:
-            tables.resize(thing, new)
-        spare = self.net.spare_entries if thing == "entry" else self.net.spare_packets
-        spare[old:] = np.arange(old, new)
+    def _grow(self, old: int, new: int, *things: str) -> None:
+        per_row = self._row_bytes(*things)
+        require_memory((new - old) * per_row, f"a table of {new:,} rows, one per {things[0]},")
+        resize(self.tables, new, *things)
+
+    def _row_bytes(self, *things: str) -> int:
+        return sum(f.dtype.itemsize for t in self.tables for f in t.tables_per(*things))
 
     def open_pits(self) -> np.ndarray:
         """The rows of the PIT table that are in use, oldest first."""

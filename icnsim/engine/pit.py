@@ -11,11 +11,23 @@ of the last Interest sent by one face.
 from icnsim.compiled import Record, compiled, seldom, tell
 from icnsim.engine.calendar import cancel_alarm, set_alarm
 from icnsim.engine.entries import hold, release
-from icnsim.engine.packets import copy_packet, free_packet, new_packet
+from icnsim.engine.packets import copy_packet, free_packet
 from icnsim.engine.state import CHUNK, DETOURS, EXPIRY, LOCAL, LOSS, NONE, State
 
 UNSENT = DETOURS + 1  # The budget of an entry that no Interest may wait behind.
 SLACK_S = 0.001
+
+
+@compiled
+def new_row(net: State) -> int:
+    net.pit_rows_used += 1
+    return net.spare_pits[net.pit_rows_used - 1]
+
+
+@compiled
+def free_row(net: State, row: int) -> None:
+    net.pit_rows_used -= 1
+    net.spare_pits[net.pit_rows_used] = row
 
 
 @compiled
@@ -28,7 +40,7 @@ def find_pit(net: State, entry: int, waypoint: int, size: int) -> int:
 
 @compiled
 def open_pit(net: State, entry: int, waypoint: int, interest: Record) -> int:
-    pit = new_packet(net)
+    pit = new_row(net)
     net.pits_used += 1
     pending, row = net.pits[pit], net.entries[entry]
     pending.entry, pending.waypoint, pending.sibling, row.pit = entry, waypoint, row.pit, pit
@@ -62,14 +74,15 @@ def close_pit(net: State, pit: int) -> None:
         net.tallies[row.node].pit_s += net.now - pending.opened
     net.pits_used -= 1
     pending.is_open = False
-    free_packet(net, pit)
+    free_row(net, pit)
     release(net, pending.entry)
 
 
 @compiled
 def wait_first(net: State, pit: int, packet: int) -> None:
     pending, record = net.pits[pit], net.ins[packet]
-    record.pit, record.next, record.since, record.lost = pit, NONE, net.now, False
+    record.pit, record.next, record.since = pit, NONE, net.now
+    net.packets[packet].abandoned = False
     pending.first = pending.last = packet
     if net.timed:
         set_expiry(net, packet)
@@ -103,7 +116,7 @@ def join_waiters(net: State, pit: int, packet: int) -> None:
 @compiled
 def start_waiting(net: State, packet: int) -> None:
     record = net.ins[packet]
-    record.since, record.lost = net.now, False
+    record.since, net.packets[packet].abandoned = net.now, False
     if net.timed:
         set_expiry(net, packet)
     if net.pits[record.pit].lost:
@@ -128,10 +141,10 @@ def abandon(net: State, packet: int) -> None:
 
     Timers that start only here never fire early, and cost nothing while nothing is lost.
     """
-    net.ins[packet].lost = True
+    waiter = net.packets[packet]
+    waiter.abandoned = True
     if not net.timed:
         set_expiry(net, packet)
-    waiter = net.packets[packet]
     if waiter.face != LOCAL:
         notice, link = copy_packet(net, packet), net.faces[waiter.face]
         net.packets[notice].node, net.packets[notice].face = link.peer, link.reverse
@@ -182,7 +195,7 @@ def record_out(net: State, pit: int, face: int, interest: Record, detour: bool) 
 def add_out(net: State, pit: int, face: int) -> int:
     out = find_out(net, pit, face)
     if out == NONE:
-        out = new_packet(net)
+        out = new_row(net)
         net.outs[out].next, net.pits[pit].out = net.pits[pit].out, out
     return out
 
@@ -192,5 +205,5 @@ def clear_outs(net: State, pit: int) -> None:
     pending = net.pits[pit]
     while pending.out != NONE:
         if pending.out != pit:
-            free_packet(net, pending.out)
+            free_row(net, pending.out)
         pending.out = net.outs[pending.out].next

@@ -47,7 +47,7 @@ def abandon_if_lost(net: State, pit: int) -> None:
         return
     pending.lost, waiter = True, pending.first
     while waiter != NONE:
-        if not net.ins[waiter].lost:
+        if not net.packets[waiter].abandoned:
             abandon(net, waiter)
         waiter = net.ins[waiter].next
 
@@ -57,7 +57,7 @@ def on_expiry(net: State, packet: int) -> None:
     """A waiter has had no answer for a lifetime. A client asks again or fails."""
     waiter, pit = net.packets[packet], net.ins[packet].pit
     pending, local = net.pits[pit], waiter.face == LOCAL
-    if len(net.on_links) and net.on_links[waiter.content] and not net.ins[packet].lost:
+    if len(net.on_links) and net.on_links[waiter.content] and not waiter.abandoned:
         set_alarm(net, packet, EXPIRY, net.now + net.lifetime)
         return
     if local or (pending.first == packet and net.ins[packet].next == NONE):

@@ -6,6 +6,7 @@ import numpy as np
 
 from icnsim.compiled import Tables, compiled, header, number, record, table
 from icnsim.compiled.assuming import Assuming
+from icnsim.compiled.tables import ENTRY_BLOCK, Block
 
 NONE = -1
 LOCAL = -1  # The face of a router's own clients.
@@ -25,6 +26,8 @@ ISSUED, DROPPED, ENDED, SENT = 0, 1, 2, len(EVENTS)
 # copy goes stale, a policy's timer is due, or a client wakes.
 START, EXPIRY, LOSS, STALE, TIMER, WAKE = range(6)
 POLICY_STREAM, LOSS_STREAM = range(2)
+
+PACKET_BLOCK, PIT_BLOCK = Block("packet", 128), Block("pit", 128)
 
 NODE = record(
     first_face="i4",
@@ -71,6 +74,7 @@ PACKET = record(
     wants_ack="?",
     from_custodian="?",
     has_requester="?",
+    abandoned="?",  # It waits in a PIT entry for something that is lost.
     node="i4",
     face="i4",  # By which it arrives.
     content="i4",
@@ -87,7 +91,7 @@ PACKET = record(
     sent="f8",  # When the Interest left the last PIT, or its client. Its answers echo this.
 )
 EVENT = record(time="f8", order="i8", item="i4", face="i4")  # In the heap, an alarm has no face.
-LANE = record(time="f8", order="i8", packet="i4", token="i4")
+LANE = record(time="f8", order="i8", packet="i4", hint="i4")
 QUEUED = record(leaves="f8", behind="i4")
 ALARM = record(hook="i8", subject="i8", reason="i1")
 # What a router knows of a content. It lives while the cache, the PIT or a policy holds it.
@@ -123,7 +127,7 @@ PIT = record(
     opened="f8",
     sent="f8",  # When it last sent an Interest.
 )
-IN_RECORD = record(pit="i4", next="i4", since="f8", lost="?")
+IN_RECORD = record(pit="i4", next="i4", since="f8")
 OUT_RECORD = record(
     face="i4",
     next="i4",
@@ -218,14 +222,14 @@ class State(Tables):
     most_listed = number(int)
     heap = table(EVENT, per="packet")
     heaped = number(int)
-    places = table(np.int32, per="packet")  # In the heap, counted from 1.
+    places = table(np.int32, per="packet", block=PACKET_BLOCK)  # In the heap, counted from 1.
     order = number(int)
-    lanes = table(LANE, per="packet")  # The arrival of the packet that waits behind this one.
+    lanes = table(LANE, per="packet", block=PACKET_BLOCK)  # The arrival of the next on its link.
     queues = table(QUEUED, per="packet")
     alarms = table(ALARM, per="packet")
 
-    # PIT entries, out-records, timers and clients take rows of these tables too.
-    packets = table(PACKET, per="packet")
+    # Timers and clients take rows of these tables too.
+    packets = table(PACKET, per="packet", block=PACKET_BLOCK)
     headers = table(np.int64, ndim=2)  # A row for each field that was declared with `header`.
     ack_qs = table(np.float64, per="packet")  # The upstream's best Q.
     spare_packets = table(np.int32, per="packet")
@@ -235,21 +239,22 @@ class State(Tables):
     timers = number(int)  # The rows that do not keep a run alive.
     nonces = number(int)
 
-    entries = table(ENTRY, per="entry")
-    spare_entries = table(np.int32, per="entry")
+    entries = table(ENTRY, per="entry")  # First in its block.
+    spare_entries = table(np.int32, per="listed entry")
     entries_used = number(int)
     buckets = table(np.int32)
-    entry_tables = table(record(address="i8", row_bytes="i8"))  # Everyone's, for prefetching.
-    costs = table(COST, per="measured entry")
+    costs = table(COST, per="measured entry", block=ENTRY_BLOCK)
     freshness = table(FRESHNESS, per="fresh entry")
     fresh_until = header(float)  # Carried only where the TTL counts from the origin.
     lacking_bytes = header(int)  # Carried only where caches of objects meet requests with sizes.
-    victims = table(np.int32, per="entry")  # Those that have left for the present newcomer.
+    victims = table(np.int32, per="listed entry")  # Those that have left for the present newcomer.
 
-    pits = table(PIT, per="packet")
+    pits = table(PIT, per="pit", block=PIT_BLOCK)
     pits_used = number(int)
-    ins = table(IN_RECORD, per="packet")
-    outs = table(OUT_RECORD, per="packet")
+    ins = table(IN_RECORD, per="packet", block=PACKET_BLOCK)
+    outs = table(OUT_RECORD, per="pit", block=PIT_BLOCK)
+    spare_pits = table(np.int32, per="pit")
+    pit_rows_used = number(int)  # By entries, and by their out-records after the first.
 
     # The current chunk of the workload.
     request_times = table(np.float64)

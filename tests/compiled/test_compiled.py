@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from icnsim.compiled import Tables, ask, ask_python, native, number, table
+from icnsim.compiled import Tables, ask, ask_python, native, number, resize, table
 
 
 class Counter(Tables):
@@ -24,7 +24,7 @@ def test_python_and_compiled_code_share_fields_as_tables_grow():
     counter, add = Counter(), native(Counter.add, Counter)
     counter.rows = [3, 4]
     assert add(counter, 0) == 4
-    counter.resize("thing", 1000)
+    resize([counter], 1000, "thing")
     assert add(counter, 1) == 0
     assert counter.total == 7
 

@@ -29,7 +29,7 @@ class BestRoute(CompiledForwarding):
     """
 
     measures = False
-    intervals = table(record(entry="i8", seconds="f8"), per="packet")  # Per PIT entry.
+    intervals = table(record(entry="i8", seconds="f8"), per="pit")
 
     def forward_again(self, net: State, pit: int, packet: int) -> int:
         pending, interval = net.pits[pit], self.intervals[pit]
@@ -50,7 +50,7 @@ class Multicast(CompiledForwarding):
 
     measures, guards_loops = False, True
     blocks = table(np.int32, per="face")  # Its link's biconnected component.
-    intervals = table(np.float64, per="packet")  # Per out-record.
+    intervals = table(np.float64, per="pit")  # Per out-record.
     sent_nonces = table(np.int64)  # A hash table that forgets by overwriting.
 
     def attach(self, network: "Network", nodes: list[int]) -> None:
