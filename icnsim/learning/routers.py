@@ -15,24 +15,29 @@ import optax
 
 from icnsim.compiled.jit import Stopwatch
 from icnsim.learning.features import WORD_BITS
-from icnsim.learning.layout import BINS, EDGES, SIGNALS, Shape, matrices, prior
+from icnsim.learning.layout import BINS, EDGES, SCALES, SIGNALS, Shape, matrices, prior
 from icnsim.learning.networks import Mlp
 from icnsim.learning.update import Learner, new_learner, update
 
 Q_WEIGHT = 8.0  # Of an error in Q, beside the log likelihood of a wait.
+AVERAGING = 0.95  # What each step leaves of the average of a router's weights.
 Q_PACE = 0.4  # The share of the learning rate at which its outputs move.
 # For matrices so small, handing work to other threads costs more than it saves.
-XLA_OPTIONS = {"xla_cpu_multi_thread_eigen": False, "xla_cpu_prefer_vector_width": 512}
+XLA_OPTIONS = {
+    "xla_cpu_enable_fast_min_max": True,
+    "xla_cpu_multi_thread_eigen": False,
+    "xla_cpu_prefer_vector_width": 512,
+}
 
 
 class Batch(NamedTuple):
-    """The inputs of some requests and then of some fetches, and what came of each."""
+    """The inputs of some requests and as many fetches, and what came of each."""
 
     signals: Any
     labels: Any
-    waits: Any  # Since each request: until the next if that has `ended` the wait, else so far.
+    waits: Any  # Since a request: until the next if that has `ended` the wait, else so far. Or 0.
     ended: Any
-    ways: Any  # Each fetch's interface. A fetch with a negative one does not count.
+    ways: Any  # A fetch's interface, or else negative.
     excesses: Any
 
 
@@ -63,15 +68,16 @@ def _loss(shape: Shape, weights: jax.Array, _: jax.Array, batch: Batch) -> jax.A
     loss on Q. The target network has done its part: it gave the Q values that Acks carried.
     """
     outputs = predict(shape, weights, batch.signals, batch.labels)
-    waits, size = batch.waits[:, None], len(batch.waits)
-    log_hazards = outputs[:size, :BINS]
-    expected = jnp.clip(waits - EDGES[:-1], 0, np.diff(EDGES)) * jnp.exp(log_hazards.clip(max=20))
-    ended = batch.ended[:, None] & (EDGES[:-1] < waits) & (waits <= EDGES[1:])
+    # Both losses cover all outputs, under masks. XLA is slower to cut and join arrays.
+    starts, ends = (np.pad(edges, (0, shape.ways)) for edges in (EDGES[:-1], EDGES[1:]))
+    waits = batch.waits[:, None]
+    expected = jnp.clip(waits - starts, 0, ends - starts) * jnp.exp(outputs.clip(max=20))
+    ended = batch.ended[:, None] & (starts < waits) & (waits <= ends)
     # A content that is expected often and never comes again must not outweigh all others.
     scale = jax.lax.stop_gradient(jnp.maximum(expected / 5, 1))
-    errors = optax.huber_loss(outputs[size:, BINS:], batch.excesses[:, None])
-    errors *= batch.ways[:, None] == np.arange(shape.ways)
-    return (((expected - ended * log_hazards) / scale).sum() + Q_WEIGHT * errors.sum()) / size
+    errors = optax.huber_loss(outputs, batch.excesses[:, None])
+    errors *= batch.ways[:, None] == np.append(np.full(BINS, shape.ways), np.arange(shape.ways))
+    return 2 * ((expected - ended * outputs) / scale + Q_WEIGHT * errors).sum() / len(waits)
 
 
 def _optimiser(shape: Shape, learning_rate: float) -> optax.GradientTransformation:
@@ -80,9 +86,27 @@ def _optimiser(shape: Shape, learning_rate: float) -> optax.GradientTransformati
 
     # The direct way from the signals stays as the prior set it, and Q's noise causes detours.
     pace = np.ones(shape.parameters, np.float32)
-    last = matrices(shape.sizes, pace)[-1]
-    last[:, BINS:], last[-SIGNALS:] = Q_PACE, 0
-    return optax.chain(optax.clip_by_global_norm(1.0), optax.adam(schedule), optax.scale(pace))
+    first, *_, last = matrices(shape.sizes, pace)
+    first[0], last[:, BINS:], last[-SIGNALS:] = 0.5, Q_PACE, 0
+    # The rates move together, so steps are damped where they agree, and not where they differ.
+    inputs, rates = np.eye(len(first), dtype=np.float32), slice(1, 1 + SCALES)
+    inputs[rates, rates] = 1.5 * np.linalg.inv(np.eye(SCALES) + 0.5 * _likeness(SCALES, 0.8))
+    # Few waits end in any one bin, so each shares its steps with its neighbours.
+    outputs, bins = np.eye(last.shape[1], dtype=np.float32), _likeness(BINS, 0.6)
+    outputs[:BINS, :BINS] = bins / bins.sum(0)
+
+    def reshape_step(step: Any, _: Any) -> jax.Array:
+        first, *between, last = matrices(shape.sizes, step)
+        return pace * jnp.concatenate(
+            [m.ravel() for m in (inputs @ first, *between, last @ outputs)]
+        )
+
+    clip = optax.clip_by_global_norm(1.0)
+    return optax.chain(clip, optax.adam(schedule), optax.stateless(reshape_step))
+
+
+def _likeness(count: int, of_neighbours: float) -> np.ndarray:
+    return of_neighbours ** np.abs(np.arange(count)[:, None] - np.arange(count))
 
 
 @cache
@@ -114,6 +138,7 @@ def _trainer(shape: Shape, learning_rate: float, target_interval: int) -> Any:
 class Stack:
     """The learners live in NumPy arrays with a row per router, which are updated in place.
 
+    Routers act by `averages` of their recent weights, which hold less of the gradients' noise.
     They train on the CPU: these batches are too small to gain from an accelerator.
     """
 
@@ -125,6 +150,11 @@ class Stack:
         with jax.default_device(self._cpu):
             first = _initialiser(shape, learning_rate)(jax.random.key(seed))
         self.learners: Learner = jax.tree.map(lambda leaf: _repeat(leaf, routers), first)
+        self.averages = _repeat(first.params, routers)
+
+    def set_weights(self, routers: Any, weights: np.ndarray) -> None:
+        for rows in (self.learners.params, self.learners.target, self.averages):
+            rows[routers] = weights
 
     def train(self, routers: np.ndarray, batches: Batch) -> None:
         """`batches` has the axes router, step and sample."""
@@ -137,6 +167,9 @@ class Stack:
         trained = self._compiled(group, batches)
         for leaf, new in zip(*map(jax.tree.leaves, (self.learners, trained)), strict=True):
             leaf[routers] = new
+        steps, params = self.learners.steps[routers, None], self.learners.params[routers]
+        kept = np.minimum(steps / (steps + 10), AVERAGING) ** batches.waits.shape[1]
+        self.averages[routers] = params + kept * (self.averages[routers] - params)
 
 
 def _repeat(leaf: jax.Array, routers: int) -> np.ndarray:

@@ -143,6 +143,7 @@ def test_without_caches_or_sharing_every_byte_comes_from_a_custodian_once(window
 
 def sample_of_runs():
     schemes = ["lru", "multicast", "hash:mode=hybrid", "lcd:eviction=s3-fifo", restless(1)]
+    schemes += ["mec-coop", "deep-q"]
     cases = [troubled_case(seed, scheme) for seed, scheme in enumerate(schemes)]
     runs = [checked_run(graph, rows, **options) for graph, rows, options in cases]
     video = {"chunk_bytes": "100kB", "rate_bps": "20Mbps", "queue": 5, "cache_size": 30}

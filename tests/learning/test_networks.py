@@ -6,9 +6,10 @@ import pytest
 
 import icnsim
 from icnsim.compiled import Tables, native, table
-from icnsim.compiled.vectors import LANES, mean_decay, quick_exp, quick_log
+from icnsim.compiled.vectors import mean_decay, quick_exp, quick_log
 from icnsim.learning.layout import BINS, EDGES
 from icnsim.policies.learned.hazards import worth
+from icnsim.policies.learned.inference import LANES
 from tests.cases import network, requests
 
 

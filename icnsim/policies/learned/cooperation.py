@@ -50,6 +50,9 @@ class Cooperation(Learner):
 
     nearest = table(np.int32, ndim=2)  # Each router's nearest caches, in order.
     bits = table(np.int8, ndim=2)  # A holder's place in that order, or NONE.
+    # The faces by which each router passes on the changes of each holder, and last its own.
+    branches = table(np.int32)
+    branch_starts = table(np.int64)
     holders = table(record(believed="i8", confirmed="i8"), per="entry")
     outboxes = table(record(start="i8", end="i8"), per="face")
     backlogs = table(CHANGE, ndim=2)
@@ -99,6 +102,22 @@ class Cooperation(Learner):
             order = order[order != node][:NEAREST]
             self.nearest[node, : len(order)] = order
             self.bits[node, order] = np.arange(len(order))
+        self._find_branches(net)
+
+    def _find_branches(self, net: State) -> None:
+        """A hub tells only its nearest listeners. Among equals, each holder starts at another."""
+        listeners, places = np.nonzero(np.asarray(self.nearest) != NONE)
+        holders = self.nearest[listeners, places]
+        ways = net.routes["face"][net.route_rows[holders], listeners]
+        faces = net.faces["reverse"][ways]
+        nodes = net.faces["node"][faces]
+        bits = np.where(nodes == holders, NEAREST, self.bits[nodes, holders])
+        keys, turns = nodes * (NEAREST + 1) + bits, (listeners + NEAREST * holders) % len(net.nodes)
+        order = np.lexsort((turns, net.faces["round_trip"][faces], keys))
+        order = order[((ways != NONE) & (bits != NONE))[order]]
+        order = order[np.arange(len(order)) - np.searchsorted(keys[order], keys[order]) < NEAREST]
+        self.branches, count = faces[order], len(net.nodes) * (NEAREST + 1)
+        self.branch_starts = np.searchsorted(keys[order], range(count + 1))
 
     def renumber(self, net: State) -> None:
         for entry in range(len(net.entries)):
@@ -192,12 +211,10 @@ class Cooperation(Learner):
 
     def flood(self, net: State, node: int, holder: int, content: int, added: bool) -> None:
         custodian = custodian_of(net, content)
-        for face in range(net.nodes[node].first_face, net.nodes[node].end_face):
-            link = net.faces[face]
-            way = route(net, link.peer, holder)
-            if way.face != link.reverse or self.bits[link.peer, holder] == NONE:
-                continue
-            if way.distance < route(net, link.peer, custodian).distance:
+        key = node * (NEAREST + 1) + (NEAREST if node == holder else self.bits[node, holder])
+        for face in self.branches[self.branch_starts[key] : self.branch_starts[key + 1]]:
+            peer = net.faces[face].peer
+            if route(net, peer, holder).distance < route(net, peer, custodian).distance:
                 self.post(face, holder, content, added)
 
     def post(self, face: int, holder: int, content: int, added: bool) -> None:

@@ -6,14 +6,13 @@ import numpy as np
 from pydantic import Field
 
 from icnsim.compiled import Record, number, part, record, table
-from icnsim.compiled.vectors import LANES
 from icnsim.engine.entries import expect_rows
 from icnsim.engine.policy import Policy
 from icnsim.engine.state import NONE, State
 from icnsim.engine.store import room_for
 from icnsim.learning.layout import WAYS
 from icnsim.policies.learned.demand import MemoryOptions, remember
-from icnsim.policies.learned.hazards import steady_until, to_hazards, worth
+from icnsim.policies.learned.hazards import ENDS, steady_until, to_hazards, worth
 from icnsim.policies.learned.mec import TINY, CoopMarginOptions
 from icnsim.policies.learned.networks import NetworkOptions, Networks
 from icnsim.policies.learned.predictor import Predictor
@@ -57,7 +56,7 @@ class DeepQEviction(Random):
         remember(network, nodes, self.options)
         self.networks = Networks.of(network, self.options, WAYS)
         self.predictor, self.margin = self.networks.predictor, 1 + self.options.margin
-        self.offer, self.hazards = np.zeros(1, VALUE), np.zeros(LANES)
+        self.offer, self.hazards = np.zeros(1, VALUE), np.zeros(len(ENDS))
 
     def prepare(self, net: State, entry: int) -> None:
         self.predictor.forget(entry)

@@ -6,6 +6,7 @@ import numpy as np
 from pydantic import Field
 
 from icnsim.compiled import part, table
+from icnsim.engine.routes import custodian_of, route
 from icnsim.engine.state import DATA, State, random
 from icnsim.learning.layout import BINS
 from icnsim.policies.learned.cooperation import AdvertOptions, Cooperation
@@ -65,12 +66,12 @@ class ThesisRouting(Learner):
         return self.with_excess(net, entry, best, self.last_excess(net, entry, best))
 
     def take_excess(self, net: State, entry: int, packet: int, face: int, excess: float) -> None:
-        if self.predictor.training and self.is_replayed(net, entry):
+        if self.predictor.training and self.is_replayed(net, entry, face):
             self.predictor.add_fetch(net, entry, self.ranks[face], excess)
         if net.packets[packet].kind == DATA:
             self.predictor.note_delay(net, entry)
 
-    def is_replayed(self, net: State, entry: int) -> bool:
+    def is_replayed(self, net: State, entry: int, face: int) -> bool:
         """Greedy outcomes would drown what exploring finds, so the replay takes a tenth of them."""
         return self.explored[entry] or random(net) < 0.1
 
@@ -84,8 +85,11 @@ class DeepQRouting(Thrifty, ThesisRouting):
     def on_miss(self, net: State, entry: int, packet: int) -> None:
         self.predictor.count(net, entry, net.packets[packet].request)
 
-    def is_replayed(self, net: State, entry: int) -> bool:
-        return True
+    def is_replayed(self, net: State, entry: int, face: int) -> bool:
+        """Once there are enough, a third of the fetches by the shortest path stand for them all."""
+        row = net.entries[entry]
+        is_usual = face == route(net, row.node, custodian_of(net, row.content)).face
+        return not is_usual or self.predictor.fetches.written[row.node] < 2048 or random(net) < 0.3
 
 
 class CoopDeepQRouting(Cooperation, DeepQRouting):

@@ -10,6 +10,8 @@ import numpy as np
 from pydantic import Field
 
 from icnsim.compiled import Record, Tables, compiled, number, record, table
+from icnsim.compiled.lanes import F, loader, store
+from icnsim.compiled.vectors import quick_exp
 from icnsim.engine.state import State
 from icnsim.learning.layout import HALF_LIVES, SCALES
 from icnsim.names import Options
@@ -19,6 +21,8 @@ if TYPE_CHECKING:
 
 SMALLEST_UNIT = 100  # Fewer requests than this say too little.
 COUNTS = record(counts=("f4", (SCALES,)), clock="f8")
+DECAY_RATES = (np.log(2) / HALF_LIVES).astype(F)
+load_scales = loader(SCALES)
 
 
 class MemoryOptions(Options):
@@ -71,8 +75,6 @@ class Demand(Tables):
 
 @compiled
 def add_request(content: Record, clock: float) -> None:
-    decay = np.exp2((content.clock - clock) / HALF_LIVES[-1]) if content.counts[0] > 0 else 0.0
+    decays = quick_exp(F(content.clock - clock) * load_scales(DECAY_RATES, 0))
+    store(content.counts, 0, load_scales(content.counts, 0) * decays + 1)
     content.clock = clock
-    for scale in range(SCALES - 1, -1, -1):
-        content.counts[scale] = content.counts[scale] * decay + 1
-        decay = (decay * decay) * (decay * decay) if decay > 1e-9 else 0.0

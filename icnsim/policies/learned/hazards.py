@@ -3,27 +3,24 @@
 import numpy as np
 
 from icnsim.compiled import compiled
-from icnsim.compiled.vectors import LANES, F, mean_decay, quick_exp
+from icnsim.compiled.lanes import F, loader, positives, smaller, store
+from icnsim.compiled.vectors import lowest_bit, mean_decay, quick_exp
 from icnsim.learning.layout import BINS, EDGES
 
-ENDS = np.append(EDGES[1:BINS], np.full(LANES + 1 - BINS, 1e12)).astype(F)  # The last bin is open.
+# The last bin is open, and a few more like it fill a vector.
+ENDS = np.append(EDGES[1:BINS], np.full(1 + -BINS % 8, 1e12)).astype(F)
 MOST_STEADY_BINS = 6  # The networks learn and prices move, so no value stands for longer.
+load_bins = loader(len(ENDS))
 
 
 @compiled
 def to_hazards(outputs: np.ndarray, hazards: np.ndarray) -> None:
-    for lane in range(LANES):
-        hazards[lane] = outputs[lane]
-    for lane in range(LANES):
-        hazards[lane] = quick_exp(min(hazards[lane], F(8)))
+    store(hazards, 0, quick_exp(smaller(load_bins(outputs, 0), 8)))
 
 
 @compiled
 def bin_of(age: float) -> int:
-    passed = 0
-    for lane in range(LANES):
-        passed += ENDS[lane] <= F(age)
-    return min(passed, BINS - 1)
+    return lowest_bit(positives(load_bins(ENDS, 0) - age) | 1 << BINS - 1)
 
 
 @compiled

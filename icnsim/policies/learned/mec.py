@@ -5,19 +5,32 @@ from typing import TYPE_CHECKING
 import numpy as np
 from pydantic import Field
 
-from icnsim.compiled import number, part, record, table
+from icnsim.compiled import Record, number, part, record, table
+from icnsim.compiled.lanes import F, larger, smaller, store
+from icnsim.compiled.vectors import quick_exp, quick_log
 from icnsim.engine.entries import expect_rows
 from icnsim.engine.state import State
 from icnsim.engine.store import room_for
 from icnsim.learning.layout import HALF_LIVES, SCALES
 from icnsim.names import Options
 from icnsim.policies.heap import Scored
-from icnsim.policies.learned.demand import Demand, MemoryOptions, holdings, remember
+from icnsim.policies.learned.demand import (
+    DECAY_RATES,
+    Demand,
+    MemoryOptions,
+    holdings,
+    load_scales,
+    remember,
+)
 
 if TYPE_CHECKING:
     from icnsim.engine.network import Network
 
 TINY = 1e-12
+STRETCH = 4  # Requests.
+TERM = 2  # Units between a router's choices of a half-life.
+MERIT_DECAY = 2 ** (-TERM / 32)
+BACKGROUND = 0.02  # The requests in a unit that are expected for a content with no count.
 
 
 class MarginOptions(Options):
@@ -69,7 +82,8 @@ class Mec(Valued):
     """Evicts the minimum expected cost: request count times Q, per byte in a cache of bytes.
 
     Counts fade with `half_life_s`. Without it, each router uses whichever of eight half-lives has
-    lately predicted its requests best, by the quadratic score 2 p(request) - sum of p squared.
+    lately predicted its requests best, by the logarithm of the rate that it gave each. Over the
+    `BACKGROUND`, that weighs the rates at which contents enter and leave a cache, not the highest.
     """
 
     class Options(MarginOptions, MemoryOptions):
@@ -80,7 +94,11 @@ class Mec(Valued):
         record(
             scale="i8",
             shortest="i8",
-            **dict.fromkeys(("decays", "totals", "squares", "merits"), ("f8", (SCALES,))),
+            due="i8",
+            rates=("f4", (SCALES,)),  # For each count, over the background.
+            odds=("f4", (SCALES,)),
+            lately=("f4", (SCALES,)),
+            merits=("f8", (SCALES,)),
         ),
         per="node",
     )
@@ -89,11 +107,11 @@ class Mec(Valued):
         super().attach(network, nodes)
         remember(network, nodes, self.options)
         self.demand = Demand(network, self.options.half_life_s)
-        self.judges["scale"] = SCALES - 1
+        self.judges["scale"], self.judges["odds"] = SCALES - 1, 1
         # Bursts favour half-lives in which a cache would not even fill, and which keep too little.
         fills = np.minimum(holdings(network) / self.demand.routers["unit"], 1)
         self.judges["shortest"] = np.searchsorted(HALF_LIVES, 0.75 * fills)
-        self.judges["decays"] = np.exp2(-1 / np.outer(self.demand.routers["unit"], HALF_LIVES))
+        self.judges["due"] = TERM * self.demand.routers["unit"]
 
     def prepare(self, net: State, entry: int) -> None:
         self.demand.forget(entry)
@@ -112,21 +130,36 @@ class Mec(Valued):
     def judge(self, net: State, entry: int) -> None:
         node = net.entries[entry].node
         judge, router = self.judges[node], self.demand.routers[node]
-        for scale in range(SCALES):
-            decay, count = judge.decays[scale], self.demand.contents[entry].counts[scale] - 1.0
-            total, squares = judge.totals[scale] * decay, judge.squares[scale] * decay**2
-            share = 1 / max(total, 1.0)
-            merit = share * (2 * count - share * squares)
-            judge.merits[scale] = judge.merits[scale] * judge.decays[4] + merit
-            judge.totals[scale], judge.squares[scale] = total + 1, squares + 2 * count + 1
-        if router.requests % (2 * router.unit) == 0:
-            best = judge.scale
-            for scale in range(judge.shortest, SCALES):
-                if judge.merits[scale] > judge.merits[best]:
-                    best = scale
-            if best != judge.scale:
-                judge.scale = best
-                self.rescore_all(net, node)
+        if router.requests % STRETCH == 1:
+            self.judge_stretch(judge, router)
+        earlier = load_scales(self.demand.contents[entry].counts, 0) - 1
+        odds = load_scales(judge.odds, 0) * (1 + earlier * load_scales(judge.rates, 0))
+        store(judge.odds, 0, odds)
+        if router.requests == judge.due:
+            judge.due += TERM * router.unit
+            self.choose_scale(net, node)
+
+    def judge_stretch(self, judge: Record, router: Record) -> None:
+        """Logarithms are dear, so they are taken of the products of a few requests' odds."""
+        odds = smaller(load_scales(judge.odds, 0), 1e37)
+        store(judge.lately, 0, load_scales(judge.lately, 0) + quick_log(odds))
+        rates, unit = load_scales(DECAY_RATES, 0), F(router.unit)
+        totals = unit * (1 - quick_exp(F(-router.clock) * rates)) / rates - 0.5
+        store(judge.rates, 0, unit / F(BACKGROUND) / larger(totals, 1))
+        store(judge.odds, 0, 0 * rates + 1)
+
+    def choose_scale(self, net: State, node: int) -> None:
+        judge = self.judges[node]
+        best = judge.shortest
+        for scale in range(judge.shortest, SCALES):
+            judge.merits[scale] = judge.merits[scale] * MERIT_DECAY + judge.lately[scale]
+            judge.lately[scale] = 0
+            best = scale if judge.merits[scale] >= judge.merits[best] else best
+        # A half-life near the router's memory is underrated: forgotten counts swell its total.
+        best += 8 <= HALF_LIVES[best] <= 32
+        if best != judge.scale:
+            judge.scale = best
+            self.rescore_all(net, node)
 
 
 class CoopMarginOptions(Options):

@@ -9,7 +9,6 @@ import numpy as np
 import polars as pl
 from pydantic import Field, model_validator
 
-from icnsim.compiled.vectors import LANES
 from icnsim.engine.state import NONE
 from icnsim.errors import InputError, require_memory
 from icnsim.learning import routers
@@ -19,7 +18,7 @@ from icnsim.learning.saving import Saved
 from icnsim.learning.widths import Widths
 from icnsim.names import Options
 from icnsim.policies.learned.demand import Demand
-from icnsim.policies.learned.inference import Layers
+from icnsim.policies.learned.inference import LANES, Layers
 from icnsim.policies.learned.predictor import Predictor
 from icnsim.policies.learned.q_routing import nearest_first
 from icnsim.policies.learned.replay import SAMPLE, Ring
@@ -37,7 +36,7 @@ SPAN = 200  # Units that a replay of requests covers at least. A large cache's s
 class NetworkOptions(Options):
     layers: Widths = (32,)
     learning_rate: float = Field(0.02, gt=0, le=1)
-    batch_size: int = Field(64, ge=1, le=4096)
+    batch_size: int = Field(160, ge=1, le=4096)
     target_interval: int = Field(20, ge=1, lt=2**31)  # In a router's gradient steps.
     train_interval: int = Field(2000, ge=1)  # In requests.
     load: str | None = None
@@ -65,6 +64,7 @@ class Networks:
         labels = saved.shape.labels if saved else min(count_inputs(self._encoding), MOST_INPUTS)
         ways = min(max(map(len, neighbours.values())), most_ways)
         ways = max(ways, saved.ways_for(neighbours) if saved else 1)
+        ways += -(BINS + ways) % 8  # Whole vectors of outputs train a quarter faster.
         self.shape = shape = Shape(labels, options.layers, ways)
         self.module = routers.module(shape)
         count, rng = len(neighbours), network.settings.stream("learner")
@@ -73,10 +73,9 @@ class Networks:
         require_memory(count * (16 * shape.parameters + replay_bytes), "the routers' networks")
         seed = int(rng.integers(2**31))
         stack = routers.Stack(shape, count, seed, options.learning_rate, options.target_interval)
+        self.stack = stack
         if saved:
-            stack.learners.params[:] = stack.learners.target[:] = saved.weights_for(
-                neighbours, shape
-            )
+            stack.set_weights(slice(None), saved.weights_for(neighbours, shape))
         self.predictor = predictor = self._lay_out(stack, length)
         batch, contents = network.contents.batches[0], len(network.workload.contents)
         words = encode(features, contents, self._encoding, labels)
@@ -118,7 +117,7 @@ class Networks:
         row, node = np.asarray(routers.from_variables(variables)), self._network.node(router)
         if not np.isfinite(row).all():
             raise InputError("set_weights takes finite numbers")
-        self.predictor.weights[node] = self.predictor.target_weights[node] = row
+        self.stack.set_weights(node, row)
         self.predictor.predicted = NONE
 
     def save(self, path: Path) -> None:
@@ -145,7 +144,7 @@ class Networks:
     def _lay_out(self, stack: routers.Stack, length: int) -> Predictor:
         predictor, count = self._network.adopt(Predictor()), len(self._network.names)
         predictor.demand, predictor.layers = Demand(self._network), Layers(self.shape)
-        predictor.weights, predictor.target_weights = stack.learners.params, stack.learners.target
+        predictor.weights, predictor.target_weights = stack.averages, stack.learners.target
         predictor.signals, predictor.predicted = np.zeros(SIGNALS), NONE
         predictor.imagined = np.zeros(1, predictor.imagined.dtype)
         predictor.outputs = np.zeros(BINS + self.shape.ways + LANES)

@@ -11,11 +11,14 @@ from icnsim.policies.learned.inference import Layers, evaluate
 from icnsim.policies.learned.replay import Ring
 from icnsim.policies.learned.signals import describe
 
+LOW_BITS = 2**31 - 1
+
 
 class Predictor(Tables):
     demand = part(Demand)
-    # With its last request, and that request's number in the replay.
-    contents = table(record(request="i8", sample="i8", total="f4", last_fetch="f4"), per="entry")
+    # With the low bits of its last request's number.
+    contents = table(record(request="i4", total="f4", last_fetch="f4"), per="entry")
+    samples = table(np.int64, per="entry")  # That request's number in the replay.
     labels = table(np.uint32, ndim=2, per="content")  # The inputs that its features set, as bits.
 
     layers = part(Layers)
@@ -36,22 +39,23 @@ class Predictor(Tables):
     def forget(self, entry: int) -> None:
         self.demand.forget(entry)
         content, self.predicted = self.contents[entry], NONE
-        content.request, content.sample, content.total, content.last_fetch = NONE, NONE, 0, 0
+        content.request, self.samples[entry], content.total, content.last_fetch = NONE, NONE, 0, 0
 
     def count(self, net: State, entry: int, request: int) -> None:
         """Forwarding and eviction each report the requests that they see."""
         row, content, demand = net.entries[entry], self.contents[entry], self.demand.contents[entry]
-        if content.request == request:
+        if content.request == request & LOW_BITS:
             return
         before = demand.clock
-        self.requests.expect(row.node, content.sample)
+        self.requests.expect(row.node, self.samples[entry])
         self.demand.count(net, entry)
-        content.request, content.total, self.predicted = request, content.total + 1, NONE
-        if self.requests.holds(row.node, content.sample):
-            self.requests.at(row.node, content.sample).outcome = demand.clock - before
-        content.sample, share = NONE, self.shares[row.node]
+        content.request, self.predicted = request & LOW_BITS, NONE
+        content.total += 1
+        if self.requests.holds(row.node, self.samples[entry]):
+            self.requests.at(row.node, self.samples[entry]).outcome = demand.clock - before
+        self.samples[entry], share = NONE, self.shares[row.node]
         if self.training and (share >= 1 or random(net) < share):
-            content.sample = self.requests.written[row.node]
+            self.samples[entry] = self.requests.written[row.node]
             sample = self.requests.add(row.node, row.content)
             sample.clock = demand.clock
             self.record_signals(entry, sample)
@@ -76,8 +80,8 @@ class Predictor(Tables):
         last_fetch = np.float32(min(net.costs[entry].delay / self.q_unit(net, entry) - 1, 2.0))
         if net.costs[entry].delay >= 0 and last_fetch != content.last_fetch:
             content.last_fetch, self.predicted = last_fetch, NONE
-            if self.requests.holds(node, content.sample):
-                self.requests.at(node, content.sample).signals[LAST_FETCH] = last_fetch
+            if self.requests.holds(node, self.samples[entry]):
+                self.requests.at(node, self.samples[entry]).signals[LAST_FETCH] = last_fetch
 
     def q_unit(self, net: State, entry: int) -> float:
         """The router's round trip to the content's custodian."""

@@ -150,7 +150,8 @@ class QRouting(Learner):
     class Options(ExplorationOptions, MemoryOptions):
         learning_rate: float = Field(0.5, gt=0, le=1)
 
-    learned = table(record(faces=("i4", (SLOTS,)), excess=("f4", (SLOTS,))), per="entry")
+    # The last 16 bits of a face's number tell it from its router's others.
+    learned = table(record(faces=("u2", (SLOTS,)), excess=("f4", (SLOTS,))), per="entry")
     learning_rate = number(float)
 
     def attach(self, network: "Network", nodes: list[int]) -> None:
@@ -162,17 +163,16 @@ class QRouting(Learner):
 
     def forget(self, entry: int) -> None:
         for slot in range(SLOTS):
-            self.learned[entry].faces[slot], self.learned[entry].excess[slot] = NONE, 0.0
+            self.learned[entry].faces[slot], self.learned[entry].excess[slot] = 0, 0.0
 
     def excess(self, net: State, entry: int, face: int) -> float:
         learned, excess = self.learned[entry], 0.0
         for slot in range(SLOTS):
-            excess = learned.excess[slot] if learned.faces[slot] == face else excess
+            excess += learned.excess[slot] * (learned.faces[slot] == face & 0xFFFF)
         return excess
 
     def take_excess(self, net: State, entry: int, packet: int, face: int, excess: float) -> None:
-        learned = self.learned[entry]
-        place = 0
+        learned, place, face = self.learned[entry], 0, face & 0xFFFF
         for slot in range(SLOTS):
             if learned.faces[slot] == face:
                 place = slot

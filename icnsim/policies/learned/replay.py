@@ -43,12 +43,6 @@ class Ring(Tables):
     def holds(self, node: int, number: int) -> bool:
         return number >= max(self.written[node] - self.samples.shape[1], 0)
 
-    def draw(self, routers: np.ndarray, shares: np.ndarray) -> np.ndarray:
-        """The samples that lie these shares of the way from the newest to the oldest.
-
-        `shares` has three axes, the first by router.
-        """
-        length, routers = self.samples.shape[1], routers[:, None, None]
-        written = self.written[routers]
-        numbers = written - 1 - (shares * np.minimum(written, length)).astype(np.int64)
-        return self.samples.reshape(-1).take(routers * length + (numbers & length - 1))
+    def number_at(self, node: int, share: float) -> int:
+        """Of the sample that lies this share of the way from the newest to the oldest."""
+        return self.written[node] - 1 - int(share * min(self.written[node], self.samples.shape[1]))

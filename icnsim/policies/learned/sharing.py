@@ -8,13 +8,12 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from icnsim.compiled import native, part, table
+from icnsim.compiled import native, table
 from icnsim.engine.actions import new_message, send_message
 from icnsim.engine.policy import CompiledEviction
-from icnsim.engine.state import NONE, State, random
+from icnsim.engine.state import State, random
 from icnsim.learning.layout import BINS, matrices
 from icnsim.policies.learned.networks import Networks
-from icnsim.policies.learned.predictor import Predictor
 
 if TYPE_CHECKING:
     from icnsim.engine.network import Network
@@ -26,14 +25,14 @@ LINK_SHARE = 0.01  # The most of a link's rate that weights may take.
 class Sharing(CompiledEviction):
     networks: Networks
 
-    predictor = part(Predictor)
+    weights = table(np.float32, ndim=2)  # Those that are trained.
     shared = table(np.int32)  # Which of a router's parameters.
     sent = table(np.float32, ndim=2)  # By face: the payload, of which one at a time is under way.
     free_at = table(np.float64, per="face")
     wants_reply = table(np.bool_, per="packet")
 
     def start(self, network: "Network", nodes: list[int]) -> None:
-        shape = self.networks.shape
+        shape, self.weights = self.networks.shape, self.networks.stack.learners.params
         *below, last = matrices(shape.sizes, np.arange(shape.parameters))
         self.shared = np.concatenate([*below, last[:, :BINS]], axis=None)
         self.sent = np.zeros((len(network.net.faces), len(self.shared)), np.float32)
@@ -57,7 +56,7 @@ class Sharing(CompiledEviction):
         if not link.up or net.now <= self.free_at[face]:
             return
         for index in range(len(self.shared)):
-            self.sent[face, index] = self.predictor.weights[link.node, self.shared[index]]
+            self.sent[face, index] = self.weights[link.node, self.shared[index]]
         size = net.header_bytes + 4 * len(self.shared)
         packet = new_message(net, self.message_channel, size)
         self.wants_reply[packet] = wants_reply
@@ -69,7 +68,7 @@ class Sharing(CompiledEviction):
         message = net.packets[packet]
         if self.wants_reply[packet]:
             self.send_weights(net, message.face, False)
-        weights = self.predictor.weights[message.node]
-        theirs, self.predictor.predicted = self.sent[net.faces[message.face].reverse], NONE
+        weights = self.weights[message.node]
+        theirs = self.sent[net.faces[message.face].reverse]
         for index in range(len(self.shared)):
             weights[self.shared[index]] = (weights[self.shared[index]] + theirs[index]) / 2
