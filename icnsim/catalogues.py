@@ -2,13 +2,11 @@
 
 import pkgutil
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 from icnsim.errors import InputError
 from icnsim.names import Registry
 from icnsim.policies.catalogue import parts_of
-
-T = TypeVar("T", bound=Callable[..., Any])
 
 # The registries that are open to users, by the `part` that a base class declares.
 CATALOGUES = {
@@ -25,7 +23,7 @@ def catalogue(part: str) -> Registry[Any]:
     return pkgutil.resolve_name(CATALOGUES[part])
 
 
-def register(name: str) -> Callable[[T], T]:
+def register[T: Callable[..., Any]](name: str) -> Callable[[T], T]:
     """A decorator that gives a policy, a balancer, or a home function for `hash`, a name."""
 
     def add(item: T) -> T:

@@ -98,7 +98,7 @@ def serve(descriptor: int) -> None:
                 kind, args, kwargs = question
                 env, question = kind(*args, **kwargs), bool
             pipe.send(question(env))
-        except (EOFError, ConnectionError):
+        except EOFError, ConnectionError:
             return
         except Exception as error:
             pipe.send(error)

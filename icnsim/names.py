@@ -2,16 +2,14 @@
 
 import inspect
 import re
+from annotationlib import Format
 from collections.abc import Callable, Iterator, Mapping
 from functools import cache
-from typing import Any, TypeVar, get_type_hints
+from typing import Any, get_type_hints
 
 import pydantic
 
 from icnsim.errors import InputError
-
-T = TypeVar("T")
-Model = TypeVar("Model", bound=pydantic.BaseModel)
 
 _BRANCHES = ("str", "int", "float")
 
@@ -44,7 +42,9 @@ def parse(spec: str) -> tuple[str, dict[str, Any]]:
     return name.strip(), options
 
 
-def validate(model: type[Model], values: Mapping[str, Any], owner: str) -> Model:
+def validate[Model: pydantic.BaseModel](
+    model: type[Model], values: Mapping[str, Any], owner: str
+) -> Model:
     """Build `model`, or raise an InputError that names `owner` and the first bad option."""
     try:
         return model(**values)
@@ -61,16 +61,23 @@ def validate(model: type[Model], values: Mapping[str, Any], owner: str) -> Model
         raise InputError(": ".join([owner, given, message] if key else [owner, message])) from None
 
 
+def signature(function: Callable[..., Any], follow_wrapped: bool = True) -> inspect.Signature:
+    """A user's annotations may name what only a type checker has imported."""
+    return inspect.signature(
+        function, follow_wrapped=follow_wrapped, annotation_format=Format.FORWARDREF
+    )
+
+
 @cache
 def options_of(factory: Callable[..., Any]) -> type[Options]:
     """The options of a function or class: its `Options`, or else its named parameters."""
     if hasattr(factory, "Options"):
         return factory.Options
     function = factory.__init__ if inspect.isclass(factory) else factory
-    hints = get_type_hints(function, include_extras=True)
+    hints = get_type_hints(function, include_extras=True, format=Format.FORWARDREF)
     fields: dict[str, Any] = {
         name: (hints.get(name, _type_of(given.default)), _default_of(given))
-        for name, given in inspect.signature(factory).parameters.items()
+        for name, given in signature(factory).parameters.items()
         if given.kind in (given.POSITIONAL_OR_KEYWORD, given.KEYWORD_ONLY)
     }
     return pydantic.create_model("Options", __base__=Options, **fields)
@@ -85,7 +92,7 @@ def _default_of(parameter: inspect.Parameter) -> Any:
     return ... if parameter.default is parameter.empty else parameter.default
 
 
-class Registry(Mapping[str, T]):
+class Registry[T](Mapping[str, T]):
     """The components of one kind, by name."""
 
     def __init__(self, kind: str, items: Mapping[str, T] | None = None) -> None:
@@ -121,7 +128,7 @@ def _origin(item: Any) -> tuple[str | None, str | None]:
     return getattr(item, "__module__", None), getattr(item, "__qualname__", None)
 
 
-def build(registry: Registry[Callable[..., T]], spec: str, *args: Any) -> T:
+def build[T](registry: Registry[Callable[..., T]], spec: str, *args: Any) -> T:
     """Call the factory that `spec` names. `args` fill its positional-only parameters."""
     name, given = parse(spec)
     factory = registry.find(name)

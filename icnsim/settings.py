@@ -20,7 +20,7 @@ Payload = Annotated[Packet, Field(ge=1)]
 STREAMS = ("workload", "policy", "learner", "processes")
 
 
-def stream(seed: int, purpose: str) -> "Generator":
+def stream(seed: int, purpose: str) -> Generator:
     """One of a seed's independent random streams, so all schemes meet the same requests."""
     from numpy.random import default_rng  # Not for `--help`, which reads this module.
 
@@ -137,7 +137,7 @@ class Settings(Options):
             raise ValueError("ttl_from needs ttl_s")
         return self
 
-    def stream(self, purpose: str) -> "Generator":
+    def stream(self, purpose: str) -> Generator:
         return stream(self.seed, purpose)
 
     @property
@@ -146,7 +146,7 @@ class Settings(Options):
         given = {key: getattr(self, key) for key in ("features", "format", "group_by")}
         return given | {"keep_rows": self.per_request}
 
-    def warmup_for(self, workload: "Workload") -> int:
+    def warmup_for(self, workload: Workload) -> int:
         if self.warmup is None:
             return workload.requests // 2 if workload.generated else 0
         if self.warmup >= workload.requests > 0:

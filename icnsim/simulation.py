@@ -9,7 +9,7 @@ from importlib.metadata import version
 from math import inf
 from numbers import Real
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import simpy
 from pydantic_core import to_jsonable_python
@@ -46,7 +46,7 @@ from icnsim.workload.stream import Workload
 DRIVERS: dict[Any, type[Driver]] = {"burst": Burst, "processes": Processes}
 PROGRESS_STEPS = 200
 
-Progress: TypeAlias = Callable[[int, int], object] | None
+type Progress = Callable[[int, int], object] | None
 
 
 class Simulation:
@@ -141,7 +141,7 @@ class Simulation:
             watcher.interrupt()
         return self.result()
 
-    def with_requests(self, requests: int) -> "Simulation":
+    def with_requests(self, requests: int) -> Simulation:
         """A new simulation like this one, with so many generated requests."""
         return Simulation(self._topology, self.workload, **self._options | {"requests": requests})
 

@@ -78,7 +78,7 @@ def quantity(value: Any, kind: Kind = PLAIN, unit: str = "") -> float:
         raise ValueError(f"is in {unit!r}, which does not give {kind.example}")
     try:  # In decimal, so that 8.2 MB is a whole number of bytes.
         result = float(value if scale == 1 else Decimal(str(value)) * Decimal(str(scale)))
-    except (TypeError, ValueError, ArithmeticError):
+    except TypeError, ValueError, ArithmeticError:
         result = math.nan
     if not math.isfinite(result):
         raise ValueError("is not a finite number")

@@ -75,8 +75,8 @@ def _with_the_rest(
     reached = [name for layer in nx.bfs_layers(graph, list(places)) for name in layer]
     for index, name in enumerate(dict.fromkeys([*reached, *graph])):
         if name not in places:
-            near = [places[peer] for peer in graph[name] if peer in places] or [points.min(axis=0)]
-            x, y = np.mean(near, axis=0)
+            near = [places[peer] for peer in graph[name] if peer in places]
+            x, y = np.mean(near, axis=0) if near else points.min(axis=0)
             angle = 2.4 * index  # The golden angle keeps siblings apart.
             places[name] = (float(x + step * np.cos(angle)), float(y + step * np.sin(angle)))
     return {name: places[name] for name in graph}
@@ -160,11 +160,11 @@ def picture(graph: nx.Graph) -> Picture:
 
 def draw(
     graph: nx.Graph,
-    axis: "Axes",
+    axis: Axes,
     shown: Picture | None = None,
     widths: Sequence[float] | None = None,
     **colours: Any,
-) -> "PatchCollection":
+) -> PatchCollection:
     """Draw on a Matplotlib axis, and give the routers' markers, which take the `colours`.
 
     Custodians are squares. `widths` are the links', in points. Names that have no room are left

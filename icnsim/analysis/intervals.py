@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Mapping
 from math import sqrt
 from statistics import fmean, stdev
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import scipy
 
 # A figure for each seed. A run that no seed can change has the one key None.
-BySeed: TypeAlias = Mapping[int | None, float]
+type BySeed = Mapping[int | None, float]
 
 
 class Estimate(NamedTuple):

@@ -32,7 +32,7 @@ class Ledger(Tables):
     rows = table(ROW)
     others = number(int)
 
-    def __init__(self, network: "Network") -> None:
+    def __init__(self, network: Network) -> None:
         super().__init__()
         self.network, workload, settings = network, network.workload, network.settings
         if settings.group_by:

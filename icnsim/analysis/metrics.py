@@ -1,12 +1,12 @@
 """Which figures of a summary a table shows."""
 
 from collections.abc import Collection, Mapping, Sequence
-from typing import Any, TypeAlias
+from typing import Any
 
 from icnsim.errors import InputError
 
 # A list, text with commas, or a mapping that says for each whether higher is better.
-MetricNames: TypeAlias = str | Sequence[str] | Mapping[str, bool]
+type MetricNames = str | Sequence[str] | Mapping[str, bool]
 
 HIGHER_IS_BETTER = ("hit_ratio", "cache_hits", "_bps", "return")  # How such names end.
 

@@ -23,7 +23,7 @@ MOST_GREEDY_WORK = 2e9  # Slots times nodes squared.
 _STEADY: dict[bytes, list[dict[str, Any]]] = {}  # These do not depend on the seed or the scheme.
 
 
-def references(simulation: "Simulation") -> list[dict[str, Any]]:
+def references(simulation: Simulation) -> list[dict[str, Any]]:
     """Those that apply, each with `name`, `mean_delay_ms`, `hit_ratio` and `oracle`."""
     network = simulation.network
     net, workload = network.net, network.workload

@@ -42,7 +42,7 @@ class Results(Mapping[Any, Result]):
     compared: Sequence[str]
     runs: Sequence[Run]
     failures: Sequence[Failure] = ()
-    best: "Results | None" = None
+    best: Results | None = None
     remarks: Sequence[str] = ()
     reused: int = 0  # Runs that were found in the folder, and not made again.
 
@@ -117,13 +117,13 @@ class Results(Mapping[Any, Result]):
             figures |= {name: mean, f"{name}_ci95": ci95}  # type: ignore[dict-item]
         return row.setting | figures | {"comparable": row.comparable, "marks": _joined(row.marks)}
 
-    def with_metrics(self, metrics: MetricNames) -> "Results":
+    def with_metrics(self, metrics: MetricNames) -> Results:
         """With these keys of the runs' summaries as the table's columns, the headline first."""
         known = dict.fromkeys(key for run in self.runs for key in numbers(run.summary))
         chosen = chosen_metrics(metrics, self.metrics, known or None)
         return replace(self, metrics=chosen, best=self.best and self.best.with_metrics(chosen))
 
-    def where(self, values: Mapping[str, Any] | None = None, /, **more: Any) -> "Results":
+    def where(self, values: Mapping[str, Any] | None = None, /, **more: Any) -> Results:
         """The runs with these values: `where(cache_size=100)`, `where({"workload.alpha": 1})`."""
         wanted = {**(values or {}), **more}
         for name in wanted:

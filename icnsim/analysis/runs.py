@@ -5,16 +5,13 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from functools import cached_property
 from statistics import fmean
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import polars as pl
 
 from icnsim.analysis.intervals import BySeed, Estimate, estimate, paired
 from icnsim.analysis.metrics import numbers
 from icnsim.analysis.result import Result
-
-T = TypeVar("T")
-Key = TypeVar("Key")
 
 # Figures cover served requests, so a setting could gain by failing the slow ones. Its share of
 # failures may pass another's by this much, and by chance.
@@ -82,7 +79,7 @@ class Row:
     def comparable(self) -> bool:
         return not (self.marks or Row({}, self.baseline).marks)
 
-    def fails_more(self, other: "Row") -> bool:
+    def fails_more(self, other: Row) -> bool:
         """By the margin, and by twice the standard error of a difference of Poisson counts."""
         ours, theirs = self.failure_ratio, other.failure_ratio
         if ours <= theirs + FAILURE_MARGIN:
@@ -130,7 +127,7 @@ def by_seed(runs: Iterable[Run], metric: str) -> BySeed:
     return {run.seed: value for run in runs if (value := run.summary.get(metric)) is not None}
 
 
-def grouped(items: Iterable[T], key: Callable[[T], Key]) -> dict[Key, list[T]]:
+def grouped[T, Key](items: Iterable[T], key: Callable[[T], Key]) -> dict[Key, list[T]]:
     """In order of first appearance."""
     groups = defaultdict(list)
     for item in items:

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from itertools import starmap
 from math import floor, log10
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import polars as pl
 
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from icnsim.analysis.results import Results
 
 # The user's own words for schemes and other swept values, parameters, metrics and the study.
-Labels: TypeAlias = Mapping[str, str] | None
+type Labels = Mapping[str, str] | None
 
 UNITS = ("ms", "s", "bps")
 MOST_CAUSES = 20
@@ -80,7 +80,7 @@ def number(value: Estimate, form: str = "") -> str:
     return f"{mean:,.{places}f}" + (f" ± {spread:,.{places}f}" if spread else "")
 
 
-def rivals(results: "Results") -> list[list[Row]]:
+def rivals(results: Results) -> list[list[Row]]:
     """The rows of each condition."""
     conditions = results.conditions
     return list(grouped(results.rows, lambda row: values_of(row.setting, conditions)).values())
@@ -108,7 +108,7 @@ class Grid(NamedTuple):
     named: int
 
 
-def grid(results: "Results", labels: Labels = None) -> Grid:
+def grid(results: Results, labels: Labels = None) -> Grid:
     """The headline's change follows the first two metrics."""
     names, metrics = [*results.conditions, *results.compared], list(results.metrics)
     header = [title(key, labels) for key in (*(names or ["run"]), "runs", *metrics)]
@@ -137,7 +137,7 @@ def grid(results: "Results", labels: Labels = None) -> Grid:
     return Grid(header, conditions, len(names) or 1)
 
 
-def remarks(results: "Results") -> list[str]:
+def remarks(results: Results) -> list[str]:
     """What a reader of the table must know."""
     notes = [*causes(results), *results.notes]
     if any(row.oracle for row in results.rows):
@@ -151,7 +151,7 @@ def remarks(results: "Results") -> list[str]:
     return [plain(note) for note in notes]
 
 
-def causes(results: "Results") -> list[str]:
+def causes(results: Results) -> list[str]:
     """Each mark's cause, with its row unless all rows share it."""
     rows = [row for row in results.rows if not row.reference]
     marked = [(f"{mark}: {cause}", row) for row in rows for mark, cause in row.marks.items()]
@@ -167,7 +167,7 @@ def causes(results: "Results") -> list[str]:
     return [plain(note) for note in notes]
 
 
-def as_text(results: "Results", width: int = 100) -> str:
+def as_text(results: Results, width: int = 100) -> str:
     """Columns that pass `width` go into a further table, below. The headline's stay together."""
     header, conditions, named = grid(results)
     lines = [[cell.text for cell in line] for lines in conditions for line in lines]
@@ -205,7 +205,7 @@ def html_table(table: Grid) -> str:
     return f"<table><thead><tr>{header}</tr></thead>{bodies}</table>"
 
 
-def as_html(results: "Results", captioned: bool = False) -> str:
+def as_html(results: Results, captioned: bool = False) -> str:
     notes = "".join(f"<li>{html.escape(note)}</li>" for note in remarks(results))
     caption = f"<p>{html.escape(plain(results.name))}</p>" * captioned
     # Notebooks typeset what stands between dollar signs, except under these classes.

@@ -35,10 +35,10 @@ def as_latex(results: Results, labels: Labels = None) -> str:
     lines = [f"% {note}" for note in (labelled(results.name, labels), *_notes(results))]
     lines += [rf"\providecommand{{\{at}rule}}{{\hline}}" for at in ("top", "mid", "bottom")]
     lines += [rf"\begin{{tabular}}{{{sides}}}", r"\toprule"]
-    lines.append(" &\n".join(map(heading, sides, header)) + r" \\")
+    lines.append(" &\n".join(map(heading, sides, header, strict=True)) + r" \\")
     for rows in conditions:
         lines.append(r"\midrule")
-        lines += [" & ".join(map(cell, range(len(row)), row)) + r" \\" for row in rows]
+        lines += [" & ".join(map(cell, range(len(row)), row, strict=True)) + r" \\" for row in rows]
     return "\n".join([*lines, r"\bottomrule", r"\end{tabular}", ""])
 
 
@@ -49,7 +49,9 @@ def as_markdown(results: Results, labels: Labels = None) -> str:
         text = _markdown(one.text) if index < named else one.text
         return f"**{text}**" if one.best else text
 
-    rows = [[*map(cell, range(len(row)), row)] for lines in conditions for row in lines]
+    rows = [
+        [*map(cell, range(len(row)), row, strict=True)] for lines in conditions for row in lines
+    ]
     table = in_columns([*map(_markdown, header)], rows, named, "pipe")
     return "\n".join([table, "", *(f"- Note: {_markdown(note)}." for note in _notes(results)), ""])
 

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 class Eviction:
     """Chooses what a full VM drops. It may read the cluster, but never change it."""
 
-    def join(self, cluster: "Cluster") -> None:
+    def join(self, cluster: Cluster) -> None:
         self.cluster = cluster
         self.vms, self.live = cluster.vms, cluster.live
         self.records = cluster.records

@@ -8,7 +8,7 @@ import simpy
 
 from icnsim.engine.clock import Clock
 
-Process = Generator[simpy.Event, Any, None]
+Process = Generator[simpy.Event, Any]
 # The order of what happens at one instant. Users' own processes come before all of it.
 SCHEDULE, MESSAGES, SWEEPS, USERS, MONITOR = range(2, 7)
 

@@ -68,7 +68,7 @@ def _read(table: Table, options: EventOptions) -> Workload:
             columns = [times.round(6), chunk["user"], *(chunk[kind] for kind in KINDS)]
             for start in range(0, len(times), CHUNK):
                 when, who, *types = (column[start : start + CHUNK].tolist() for column in columns)
-                yield from map(Event, when, map(names.__getitem__, who), *types)
+                yield from map(Event, when, map(names.__getitem__, who), *types, strict=True)
 
     notes = list(records.notes)
     for kind, (values, default) in KINDS.items():

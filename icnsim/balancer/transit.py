@@ -18,7 +18,7 @@ class Transit:
     `heading` has the VM of each user's latest event, as long as that event is under way.
     """
 
-    def __init__(self, cluster: "Cluster") -> None:
+    def __init__(self, cluster: Cluster) -> None:
         self.heading: dict[Hashable, tuple[VM, Event]] = {}
         self.latencies_ms, self.premium = array("d"), array("b")  # Of each served event.
         self._cluster, self._settings = cluster, cluster.settings

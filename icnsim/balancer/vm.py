@@ -34,7 +34,7 @@ class VM:
     `events` counts those sent to it, and `backlog` those of them that are not served yet.
     """
 
-    def __init__(self, index: int, cluster: "Cluster") -> None:
+    def __init__(self, index: int, cluster: Cluster) -> None:
         self.index = index
         self.queues: dict[int, OrderedDict[Hashable, Record]] = {
             user_type: OrderedDict() for user_type in USER_TYPES

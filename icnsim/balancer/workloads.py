@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from itertools import pairwise
-from typing import Annotated, Any, TypeAlias
+from typing import Annotated, Any
 
 import numpy as np
 import polars as pl
@@ -27,7 +27,7 @@ from icnsim.names import Registry, build
 from icnsim.settings import stream
 from icnsim.textfiles.file import split_source
 
-WorkloadSource: TypeAlias = str | os.PathLike[str] | pl.DataFrame | Workload
+type WorkloadSource = str | os.PathLike[str] | pl.DataFrame | Workload
 Count = Annotated[int, Field(ge=1, le=10**12)]
 BYTES_PER_USER = 2500  # At most, with what the cloud and a balancer keep.
 
@@ -132,7 +132,9 @@ def _types(users: int, shares: np.ndarray) -> np.ndarray:
 
 def _events(*columns: np.ndarray) -> Iterator[Event]:
     times, users, types, kinds = columns
-    return map(Event, times.tolist(), users.tolist(), (types + 1).tolist(), kinds.tolist())
+    return map(
+        Event, times.tolist(), users.tolist(), (types + 1).tolist(), kinds.tolist(), strict=True
+    )
 
 
 GENERATORS = Registry[Callable[..., Workload]]("workload", {"paper": paper, "city": city})

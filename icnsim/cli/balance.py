@@ -60,13 +60,13 @@ def balance(
         folder.publish(_pictures(results))
 
 
-def _print_json(results: "Results") -> None:
+def _print_json(results: Results) -> None:
     summaries = {name: dict(result.summary) for name, result in results.items()}
     timing = {name: summary.pop("timing") for name, summary in summaries.items()}
     print_json({"results": summaries, "timing": timing})
 
 
-def _pictures(results: "Results") -> dict[str, bytes]:
+def _pictures(results: Results) -> dict[str, bytes]:
     from icnsim.balancer import plots
 
     files = {}

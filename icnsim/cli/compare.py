@@ -65,7 +65,7 @@ def compare(
 
 @contextmanager
 def comparison(
-    plugins: list[str] | None, show: Callable[["Results"], None]
+    plugins: list[str] | None, show: Callable[[Results], None]
 ) -> Iterator[Callable[[int, int], None]]:
     """Yields the progress bar's update. Results that could not be stored are still shown."""
     from icnsim.study.contest import NotSaved

@@ -57,7 +57,7 @@ def report(
     print_results(results, json, folder)
 
 
-def print_results(results: "Results", json: bool, reported_in: Path | None = None) -> None:
+def print_results(results: Results, json: bool, reported_in: Path | None = None) -> None:
     from icnsim.analysis import tables
 
     if json:
@@ -68,7 +68,7 @@ def print_results(results: "Results", json: bool, reported_in: Path | None = Non
         print(f"Saved {show(reported_in / 'report.html')}, with its tables and figures beside it.")
 
 
-def _as_json(results: "Results") -> dict[str, Any]:
+def _as_json(results: Results) -> dict[str, Any]:
     runs = [{"setting": run.setting, "seed": run.seed, **run.summary} for run in results.runs]
     timing = {"reused_runs": results.reused, "runs": [run.pop("timing", None) for run in runs]}
     best = _as_json(results.best) if results.best else None

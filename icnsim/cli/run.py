@@ -57,7 +57,7 @@ def run(
             simulation.save_networks(save_networks)
 
 
-def _print(result: "Result", json: bool) -> None:
+def _print(result: Result, json: bool) -> None:
     summary, trace = result.summary, result.trace
     if json:
         tables = {"trace": trace, "per_request": result.per_request}

@@ -38,7 +38,7 @@ class Callers(Tables):
 
     reply_address = number(int)
 
-    def __init__(self, network: "Network") -> None:
+    def __init__(self, network: Network) -> None:
         super().__init__()
         self.network, self.env = network, network.env
         self.waiting: dict[int, simpy.Event] = {}

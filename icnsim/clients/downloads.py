@@ -64,7 +64,7 @@ class Downloads(Tables):
     finished_bytes = number(float)
     finished_s = number(float)
 
-    def __init__(self, network: "Network") -> None:
+    def __init__(self, network: Network) -> None:
         super().__init__()
         network.adopt(self)
         net, settings = network.net, network.settings

@@ -45,7 +45,7 @@ class Viewers(Tables):
     sessions, started, abandoned = (number(int) for _ in range(3))
     startup_total_s, stalled_s, played_s, played_bits = (number(float) for _ in range(4))
 
-    def __init__(self, network: "Network", player: Player) -> None:
+    def __init__(self, network: Network, player: Player) -> None:
         super().__init__()
         network.adopt(self)
         self.ladder, self.sizes, self.segments = player.ladder, player.sizes, player.segments

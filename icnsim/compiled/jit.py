@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from functools import cache
 from traceback import walk_stack
 from types import FrameType
-from typing import Any, TypeVar, get_type_hints
+from typing import Any, get_type_hints
 
 from numba import types
 from numba.core.cgutils import unpack_tuple
@@ -19,8 +19,6 @@ from numba.extending import intrinsic
 from icnsim.compiled.cache import kept
 from icnsim.compiled.convention import invoke
 from icnsim.compiled.plain import UNCOMPILED, or_plain
-
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Reference counting is the main cost of a packet loop. Without it (`_nrt`, not a public option)
 # compiled code cannot allocate, so Python grows the tables between bursts.
@@ -58,12 +56,12 @@ def _inner(function: Callable[..., Any], *fastmath: str, inline: bool = True) ->
     return _Inner(function, targetoptions=_options(function) | options)
 
 
-def compiled(function: Function) -> Function:
+def compiled[Function: Callable[..., Any]](function: Function) -> Function:
     """Mark a function that compiled code calls. Python reaches it through `native`."""
     return _inner(function)
 
 
-def seldom(function: Function) -> Function:
+def seldom[Function: Callable[..., Any]](function: Function) -> Function:
     """As `compiled`, but kept out of its callers, which are laid out for not calling it."""
     inner = _inner(function, inline=False)
 
@@ -86,12 +84,12 @@ def seldom(function: Function) -> Function:
     return or_plain(marked, function)
 
 
-def summing(function: Function) -> Function:
+def summing[Function: Callable[..., Any]](function: Function) -> Function:
     """As `compiled`, but floats may be added in any order, which lets a sum use vectors."""
     return _inner(function, "reassoc")
 
 
-def native(function: Function, owner: type | None = None) -> Function:
+def native[Function: Callable[..., Any]](function: Function, owner: type | None = None) -> Function:
     """The compiled form of a function or of a method of `owner`, callable from Python.
 
     Annotations give the signature: `int`, `float`, `bool` and classes of `Tables`.

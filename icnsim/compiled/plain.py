@@ -5,17 +5,17 @@ Tables then give rows whose columns read as attributes, and Python's own numbers
 
 import ctypes
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 import numba
 import numpy as np
 
-Function = TypeVar("Function", bound=Callable[..., Any])
-
 UNCOMPILED = bool(numba.config.DISABLE_JIT)
 
 
-def or_plain(intrinsic: Function, plain: Callable[..., Any]) -> Function:
+def or_plain[Function: Callable[..., Any]](
+    intrinsic: Function, plain: Callable[..., Any]
+) -> Function:
     """A function that exists only as machine code, or else one that does the same in Python."""
     return plain if UNCOMPILED else intrinsic  # type: ignore[return-value]
 

@@ -7,7 +7,7 @@ and shape. Python may replace a table only while no compiled function is running
 
 import inspect
 from functools import cache
-from typing import Any, ClassVar, NamedTuple, TypeAlias, TypeVar
+from typing import Any, ClassVar, NamedTuple
 
 import numba
 import numpy as np
@@ -22,8 +22,7 @@ from icnsim.compiled.jit import SCALARS, address_of, compiled
 from icnsim.compiled.plain import UNCOMPILED, PlainTable
 from icnsim.compiled.rows import Rows
 
-T = TypeVar("T")
-Record: TypeAlias = Any  # One row of a table, whose columns read as attributes in compiled code.
+type Record = Any  # One row of a table, whose columns read as attributes in compiled code.
 WORD = ir.IntType(64)
 
 
@@ -42,7 +41,7 @@ class Field:
     def __set_name__(self, owner: type, name: str) -> None:
         self.name = name
 
-    def words(self, owner: "Tables") -> np.ndarray:
+    def words(self, owner: Tables) -> np.ndarray:
         start = owner.offsets[self.name]
         return owner.words[start : start + self.width]
 
@@ -57,18 +56,18 @@ class Number(Field):
     def __init__(self, kind: type) -> None:
         self.kind, self.numba_type = kind, SCALARS[kind]
 
-    def __get__(self, owner: "Tables", _: type) -> Any:
+    def __get__(self, owner: Tables, _: type) -> Any:
         return self if owner is None else owner._cells[self][0]
 
-    def __set__(self, owner: "Tables", value: Any) -> None:
+    def __set__(self, owner: Tables, value: Any) -> None:
         owner._cells[self][0] = self.kind(value)
 
 
 class Part(Field):
-    def __init__(self, kind: type["Tables"]) -> None:
+    def __init__(self, kind: type[Tables]) -> None:
         self.numba_type = kind.numba_type()
 
-    def __set__(self, owner: "Tables", value: "Tables") -> None:
+    def __set__(self, owner: Tables, value: Tables) -> None:
         vars(owner)[self.name] = value
         self.words(owner)[0] = value.address
 
@@ -89,7 +88,7 @@ class Table(Field):
         self.width = 1 + ndim + bool(block and not block.row_bytes)
         self.numba_type = Rows(numba.from_dtype(self.dtype), ndim, "A" if block else "C")
 
-    def __set__(self, owner: "Tables", value: Any) -> None:
+    def __set__(self, owner: Tables, value: Any) -> None:
         array = np.asarray(value, self.dtype, None if self.block else "C")
         vars(owner)[self.name] = array.view(PlainTable) if UNCOMPILED else array
         self.words(owner)[:] = (array.ctypes.data, *array.shape, *array.strides)[: self.width]
@@ -111,12 +110,12 @@ class Table(Field):
         return array._getvalue()
 
 
-def number(kind: type[T]) -> T:
+def number[T](kind: type[T]) -> T:
     """Declare an `int`, `float` or `bool` attribute, which starts at zero."""
     return Number(kind)  # type: ignore[return-value]
 
 
-def part(kind: type[T]) -> T:
+def part[T](kind: type[T]) -> T:
     """Declare an attribute that holds another `Tables` object."""
     return Part(kind)  # type: ignore[arg-type,return-value]
 

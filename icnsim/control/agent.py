@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Callable
-from typing import Annotated, Any, NamedTuple, TypeAlias
+from typing import Annotated, Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -11,9 +11,9 @@ from pydantic import Field
 from icnsim.control.tasks import ACTIONS, Task
 from icnsim.names import Options
 
-State: TypeAlias = Any  # All that one run has learned so far: a tree of arrays.
-Ratio: TypeAlias = Annotated[float, Field(ge=0, le=1)]
-Discount: TypeAlias = Annotated[float, Field(ge=0, lt=1)]
+type State = Any  # All that one run has learned so far: a tree of arrays.
+type Ratio = Annotated[float, Field(ge=0, le=1)]
+type Discount = Annotated[float, Field(ge=0, lt=1)]
 GREEDY = -1  # In place of an exploring action.
 
 

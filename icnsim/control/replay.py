@@ -47,7 +47,7 @@ class Replay(NamedTuple):
         transitions = Transitions(rows, numbers.astype(jnp.int8), numbers, numbers, rows)
         return cls(transitions, jnp.zeros((), int), jnp.array(-np.inf, float))
 
-    def add(self, episode: jax.Array, new: Transitions, episode_return: jax.Array) -> "Replay":
+    def add(self, episode: jax.Array, new: Transitions, episode_return: jax.Array) -> Replay:
         return Replay(
             jax.tree.map(lambda a, b: a.at[episode].set(b.astype(a.dtype)), self.transitions, new),
             jnp.where(episode_return > self.best_return, episode, self.best_episode),

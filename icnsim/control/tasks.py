@@ -6,7 +6,7 @@ the precision of the state: training uses float64, inside `jax.enable_x64()`.
 """
 
 from abc import abstractmethod
-from typing import ClassVar, Literal, TypeVar
+from typing import ClassVar, Literal
 
 import jax
 import jax.numpy as jnp
@@ -14,13 +14,11 @@ import numpy as np
 
 from icnsim.names import Options, Registry
 
-Angles = TypeVar("Angles", jax.Array, np.ndarray)
-
 SUBSTEPS = 5
 ACTIONS = 3  # Push one way, do nothing, push the other way.
 
 
-def wrap(angle: Angles) -> Angles:
+def wrap[Angles: (jax.Array, np.ndarray)](angle: Angles) -> Angles:
     """The same direction in [-pi, pi)."""
     return (angle + np.pi) % (2 * np.pi) - np.pi
 

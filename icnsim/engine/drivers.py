@@ -3,7 +3,7 @@
 from collections import deque
 from collections.abc import Callable, Generator
 from math import inf
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import simpy
 
@@ -25,13 +25,13 @@ from icnsim.engine.state import NONE, PlainState
 if TYPE_CHECKING:
     from icnsim.engine.network import Network
 
-Process: TypeAlias = Generator[simpy.Event, Any, None]
+type Process = Generator[simpy.Event, Any]
 
 
 class Driver:
     """`done` happens when every request has ended and the network has drained."""
 
-    def __init__(self, network: "Network") -> None:
+    def __init__(self, network: Network) -> None:
         self.network, self.env, self.net = network, network.env, network.net
         self.is_finished = native(is_finished)
         self.done = self.env.event()
@@ -56,7 +56,7 @@ class Driver:
 class Burst(Driver):
     """Runs the compiled loop up to SimPy's next event, and then waits its turn."""
 
-    def __init__(self, network: "Network") -> None:
+    def __init__(self, network: Network) -> None:
         super().__init__(network)
         self.next_due = native(next_due)
         self.choose_loop()  # So that it is compiled now.
@@ -140,7 +140,7 @@ class Processes(Driver):
     To replace a part, override its method and give the class as the simulation's `engine`.
     """
 
-    def __init__(self, network: "Network") -> None:
+    def __init__(self, network: Network) -> None:
         super().__init__(network)
         self.handle, self.ring, self.replay = native(handle), native(ring), native(replay)
         self.take_event, self.next_request_time = native(take_event), native(next_request_time)

@@ -15,13 +15,13 @@ if TYPE_CHECKING:
     from icnsim.engine.network import Network
 
 
-def set_link(network: "Network", face: int, up: bool) -> None:
+def set_link(network: Network, face: int, up: bool) -> None:
     faces = network.net.faces
     faces["link_up"][[face, faces["reverse"][face]]] = up
     _reroute(network)
 
 
-def set_node(network: "Network", node: int, up: bool) -> None:
+def set_node(network: Network, node: int, up: bool) -> None:
     """A router that fails loses its cache and its pending requests."""
     net = network.net
     net.nodes["up"][node] = up
@@ -31,7 +31,7 @@ def set_node(network: "Network", node: int, up: bool) -> None:
             network.call(native(evict), int(entry))
 
 
-def _reroute(network: "Network") -> None:
+def _reroute(network: Network) -> None:
     net, faces, up = network.net, network.net.faces, network.net.nodes["up"]
     net.fallible, net.epoch, before = True, net.epoch + 1, faces["up"].copy()
     faces["up"] = faces["link_up"] & up[faces["node"]] & up[faces["peer"]]

@@ -24,7 +24,7 @@ SPARE_SLOTS, SPARE_SLOTS_FOR_CLIENTS = 2**20, 2**25
 MOST_ROUTES = 2**28  # Of those that are found when first used.
 
 
-def lay_nodes(network: "Network") -> None:
+def lay_nodes(network: Network) -> None:
     net, graph, contents = network.net, network.graph, network.contents
     resize([net], len(graph), "node")
     nodes = net.nodes
@@ -48,7 +48,7 @@ def lay_nodes(network: "Network") -> None:
     nodes["first_slot"] = np.cumsum(most) - most
 
 
-def lay_faces(network: "Network") -> None:
+def lay_faces(network: Network) -> None:
     net, graph = network.net, network.graph
     number = {name: index for index, name in enumerate(graph)}
     links = [
@@ -72,7 +72,7 @@ def lay_faces(network: "Network") -> None:
     net.frontier = np.zeros(len(links) + len(graph), EVENT)
 
 
-def configure(network: "Network") -> None:
+def configure(network: Network) -> None:
     net, settings, rows = network.net, network.settings, network.workload.requests
     net.seeds = settings.stream("policy").integers(2**63, size=2)
     net.requests, net.most_listed = rows, MOST_LISTED
@@ -96,7 +96,7 @@ def configure(network: "Network") -> None:
     net.windows_per_request = WINDOWS / max(rows, WINDOWS) * (1 + 2.0**-50)
 
 
-def lay_routes(network: "Network", to_caches: bool, anywhere: bool) -> None:
+def lay_routes(network: Network, to_caches: bool, anywhere: bool) -> None:
     net, custodians, nodes = network.net, network.custodians, len(network.names)
     served = np.append(custodians.nodes, np.arange(nodes, custodians.target_count))
     targets = np.append(served, np.setdiff1d(network.caches, served)) if to_caches else served

@@ -3,7 +3,7 @@
 from collections import deque
 from collections.abc import Callable, Hashable, Mapping
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any
 
 import networkx as nx
 import numpy as np
@@ -22,8 +22,6 @@ from icnsim.engine.state import NONE, PACKET_KINDS, State
 from icnsim.errors import InputError, PolicyError, require_memory
 from icnsim.settings import Settings
 from icnsim.workload.stream import Workload
-
-T = TypeVar("T", bound=Tables)
 
 MOST_ROWS = 2**31 - 1
 MOST_TRACED = 20_000_000
@@ -78,14 +76,14 @@ class Network:
     def caches(self) -> np.ndarray:
         return np.flatnonzero(self.net.nodes["capacity"] > 0)
 
-    def shared(self, kind: type[T], create: Callable[[], T]) -> T:
+    def shared[T: Tables](self, kind: type[T], create: Callable[[], T]) -> T:
         """The one object of its kind that policies share. Its tables are sized with theirs."""
         for tables in self.tables:
             if type(tables) is kind:
                 return tables
         return self.adopt(create())
 
-    def adopt(self, tables: T) -> T:
+    def adopt[T: Tables](self, tables: T) -> T:
         """Size an object's tables, now and as the network grows."""
         net = self.net
         for name, field in tables.fields.items():

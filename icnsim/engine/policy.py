@@ -50,17 +50,17 @@ class Policy(Tables):
         self.options = options
 
     @classmethod
-    def create(cls, options: Any) -> "Policy":
+    def create(cls, options: Any) -> Policy:
         """An option may call for another class."""
         return cls(options)
 
-    def attach(self, network: "Network", nodes: list[int]) -> None:
+    def attach(self, network: Network, nodes: list[int]) -> None:
         """Get ready to serve `nodes`, or raise InputError. This runs as plain Python."""
 
-    def add_contents(self, network: "Network", batch: "Batch") -> None:
+    def add_contents(self, network: Network, batch: Batch) -> None:
         """Fill these rows of its tables per content: the workload's, then any that are new."""
 
-    def start(self, network: "Network", nodes: list[int]) -> None:
+    def start(self, network: Network, nodes: list[int]) -> None:
         """Every policy is attached, and the routers can be looked at and can act."""
 
     def hooks(self) -> list[str]:

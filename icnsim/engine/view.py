@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 class Router:
     """Read-only. Contents are their ids as text, and neighbours are nodes of the graph."""
 
-    def __init__(self, network: "Network", node: int) -> None:
+    def __init__(self, network: Network, node: int) -> None:
         self._network, self._net, self._node = network, network.net, node
         self._contents = network.contents
         self.name: Hashable = network.names[node]

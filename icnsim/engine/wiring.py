@@ -1,6 +1,5 @@
 """Connects policies to the routers' hooks, mailboxes and header fields."""
 
-import inspect
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
@@ -10,6 +9,7 @@ from icnsim.compiled import Tables, number, tell
 from icnsim.engine.policy import Policy
 from icnsim.engine.state import HOOK_NAMES, PACKET_KINDS, State
 from icnsim.errors import InputError
+from icnsim.names import signature
 
 if TYPE_CHECKING:
     from icnsim.engine.network import Network
@@ -35,7 +35,7 @@ class Both(Tables):
         tell(self.second, net, a, b, delay)
 
 
-def wire(network: "Network", policy: Policy, nodes: list[int]) -> None:
+def wire(network: Network, policy: Policy, nodes: list[int]) -> None:
     """A later policy takes a decision over from an earlier one, but both get every notice."""
     net = network.net
     for name in set(policy.hooks()) & set(HOOK_NAMES):
@@ -43,7 +43,7 @@ def wire(network: "Network", policy: Policy, nodes: list[int]) -> None:
         earlier = np.asarray(column)[nodes]
         column[nodes] = own
         if name.startswith(("on_", "prepare")) and name != "on_offer":
-            count = len(inspect.signature(getattr(policy, name)).parameters) - 1
+            count = len(signature(getattr(policy, name)).parameters) - 1
             for hook in set(earlier.tolist()) - {0}:
                 both = network.adopt(Both())
                 both.first, both.second = hook, own
@@ -56,7 +56,7 @@ def wire(network: "Network", policy: Policy, nodes: list[int]) -> None:
         net.on_links = np.zeros(max(len(network.contents), 1))
 
 
-def open_channels(network: "Network", policies: Mapping[Policy, list[int]]) -> None:
+def open_channels(network: Network, policies: Mapping[Policy, list[int]]) -> None:
     """Policies of one class hear each other's messages."""
     net, talkers = network.net, [policy for policy in policies if "on_message" in policy.hooks()]
     kinds: list[type[Policy]] = list(dict.fromkeys(map(type, talkers)))
@@ -74,7 +74,7 @@ def open_channels(network: "Network", policies: Mapping[Policy, list[int]]) -> N
             policy.timer_hook = policy.hook("on_timer")
 
 
-def lay_headers(network: "Network") -> None:
+def lay_headers(network: Network) -> None:
     """Each declared field is a row of `net.headers`, which all objects of its class share."""
     net = network.net
     wanted = {  # Of the engine's own.

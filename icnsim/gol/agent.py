@@ -24,7 +24,7 @@ class Decision:
     """`decision[output]` is the action chosen for that output."""
 
     choices: dict[str, Any]
-    agent: "Agent" = field(repr=False)
+    agent: Agent = field(repr=False)
     state: list[int] | None = field(repr=False)
     actions: list[int] = field(repr=False)
 

@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from pydantic import create_model
 
-from icnsim.names import Model, Options
+from icnsim.names import Options
 from icnsim.settings import option
 
 
@@ -42,7 +42,7 @@ PAPER: dict[str, Any] = {
 }
 
 
-def with_defaults(defaults: Mapping[str, Any], base: type[Model]) -> type[Model]:
+def with_defaults[Model: Options](defaults: Mapping[str, Any], base: type[Model]) -> type[Model]:
     """The options of `base`, with other defaults and the same limits."""
     fields: dict[str, Any] = {
         key: (base.model_fields[key].rebuild_annotation(), value) for key, value in defaults.items()

@@ -69,7 +69,7 @@ class Accounts(CompiledEviction):
     failure_s = number(float)  # What a hit saves while there is no way to the custodian.
     next_on_end = number(int)
 
-    def __init__(self, network: "Network", nodes: list[int], apart: bool, failure_s: float) -> None:
+    def __init__(self, network: Network, nodes: list[int], apart: bool, failure_s: float) -> None:
         super().__init__(None)
         self.failure_s = failure_s
         network.adopt(self)

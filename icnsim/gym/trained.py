@@ -3,14 +3,14 @@
 import sys
 from collections.abc import Callable, Hashable, Mapping
 from functools import partial
-from typing import Any, TypeAlias
+from typing import Any
 
 from icnsim.errors import InputError
 from icnsim.gym.views import as_part, view_of
 from icnsim.policies.agents.base import Observation
 from icnsim.policies.python.bases import Strategy
 
-Function: TypeAlias = Callable[[Observation], Any]
+type Function = Callable[[Observation], Any]
 
 
 def as_scheme(

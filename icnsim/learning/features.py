@@ -1,7 +1,7 @@
 """Features as network inputs: a feature sets one of its inputs to 1, a flag perhaps none."""
 
 from itertools import accumulate
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -13,8 +13,8 @@ BINS = 16
 WORD_BITS = 32
 MOST_INPUTS = 256  # Beyond this, values share inputs, which bounds the cost of a network.
 
-Code: TypeAlias = dict[str, list[Any]]  # {"labels": [...]}, {"edges": [...]}, or {} for a flag.
-Encoding: TypeAlias = dict[str, Code]  # By feature. It is saved with the networks.
+type Code = dict[str, list[Any]]  # {"labels": [...]}, {"edges": [...]}, or {} for a flag.
+type Encoding = dict[str, Code]  # By feature. It is saved with the networks.
 
 
 def choose_encoding(features: pl.DataFrame) -> Encoding:

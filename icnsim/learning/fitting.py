@@ -18,7 +18,7 @@ class MadeUp(NamedTuple):
     rest: np.ndarray  # Their inputs after the rates.
 
     @classmethod
-    def draw(cls, encoding: Encoding, labels: int) -> "MadeUp":
+    def draw(cls, encoding: Encoding, labels: int) -> MadeUp:
         rng = np.random.default_rng(0)
         mean_gaps = np.exp(rng.uniform(np.log(0.1), np.log(100), (CONTENTS, 1)))
         lifetimes = np.exp(rng.uniform(0, np.log(AGE), (CONTENTS, 1)))

@@ -97,9 +97,8 @@ def _optimiser(shape: Shape, learning_rate: float) -> optax.GradientTransformati
 
     def reshape_step(step: Any, _: Any) -> jax.Array:
         first, *between, last = matrices(shape.sizes, step)
-        return pace * jnp.concatenate(
-            [m.ravel() for m in (inputs @ first, *between, last @ outputs)]
-        )
+        parts = inputs @ first, *between, last @ outputs
+        return jnp.concatenate([part.ravel() for part in parts]) * pace
 
     clip = optax.clip_by_global_norm(1.0)
     return optax.chain(clip, optax.adam(schedule), optax.stateless(reshape_step))

@@ -47,7 +47,7 @@ class Saved(NamedTuple):
             raise InputError(f"{path}: {error.strerror}") from None
 
     @classmethod
-    def read(cls, path: Path) -> "Saved":
+    def read(cls, path: Path) -> Saved:
         try:
             with np.load(path, allow_pickle=False) as archive:
                 header, weights = json.loads(archive["header"].item()), archive["weights"]
@@ -60,7 +60,7 @@ class Saved(NamedTuple):
         raise InputError(f"{path}: format {version} needs a newer icnsim")
 
     @classmethod
-    def _checked(cls, header: dict[str, Any], weights: np.ndarray) -> "Saved":
+    def _checked(cls, header: dict[str, Any], weights: np.ndarray) -> Saved:
         encoding, neighbours = header["encoding"], header["neighbours"]
         if not np.isfinite(weights).all():
             raise ValueError

@@ -1,14 +1,14 @@
 """One gradient step of a network that has a target network. Callers jit, scan and vmap it."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
 import optax
 
-Params: TypeAlias = Any
-Loss: TypeAlias = Callable[[Params, Params, Any], jax.Array]  # Of params, target and a batch.
+type Params = Any
+type Loss = Callable[[Params, Params, Any], jax.Array]  # Of params, target and a batch.
 
 
 class Learner(NamedTuple):

@@ -21,7 +21,7 @@ class Queued(CompiledEviction):
     links = table(record(older="i4", newer="i4"), per="entry")
     queues = table(QUEUE, ndim=2)  # `room` is for subclasses that limit a queue.
 
-    def attach(self, network: "Network", nodes: list[int]) -> None:
+    def attach(self, network: Network, nodes: list[int]) -> None:
         empty = np.array((NONE, NONE, 0), QUEUE)
         self.queues = np.full((len(network.names), self.queue_count), empty)
 

@@ -153,7 +153,7 @@ def router_scheme(settings: Settings, spec: str | type | Mapping[str, Any]) -> d
     return main | {part: own[part] for part in given}
 
 
-def assign(network: "Network", settings: Settings) -> dict[Policy, list[int]]:
+def assign(network: Network, settings: Settings) -> dict[Policy, list[int]]:
     """One policy object for each distinct choice, with the routers that it serves."""
     schemes = [main_scheme(settings)]
     scheme_of = [0] * len(network.names)

@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import partial
 from numbers import Integral
 from pathlib import Path
-from typing import Any, Generic, Protocol, TypeAlias, TypeVar
+from typing import Any, Protocol
 
 from icnsim.analysis.metrics import MetricNames
 from icnsim.analysis.results import Results
@@ -19,7 +19,7 @@ from icnsim.study.jobs import Job, as_json, hashes
 from icnsim.study.reporting import report
 from icnsim.study.scenario import Output, Params, Scenario, columns_for
 
-Progress: TypeAlias = Callable[[int, int], object]
+type Progress = Callable[[int, int], object]
 
 
 class NotSaved(InputError):
@@ -38,10 +38,7 @@ class Trial(Protocol):
     def stochastic(self) -> bool: ...
 
 
-T = TypeVar("T", bound=Trial)
-
-
-class Contest(ABC, Generic[T]):
+class Contest[T: Trial](ABC):
     """`rivals` has each label's options. Making one refuses a bad rival before any is run."""
 
     def __init__(

@@ -7,7 +7,7 @@ import tomllib
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Annotated, Any, NamedTuple, Self, TypeAlias
+from typing import Annotated, Any, NamedTuple, Self
 
 import networkx as nx
 from pydantic import BeforeValidator, Field, model_validator
@@ -19,7 +19,7 @@ from icnsim.names import Options, parse, validate
 from icnsim.study.scenario import Scenario, find_scenario
 from icnsim.workload.stream import Workload
 
-StudySource: TypeAlias = str | os.PathLike[str] | Mapping[str, Any]
+type StudySource = str | os.PathLike[str] | Mapping[str, Any]
 Names = Annotated[list[str], BeforeValidator(lambda v: [v] if isinstance(v, str) else v)]
 
 MOST_RUNS = 100_000

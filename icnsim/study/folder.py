@@ -47,7 +47,7 @@ class Index(Options):
     compared: list[str]
     runs: list[Entry]
     remarks: tuple[str, ...] = ()
-    best: "Index | None" = None
+    best: Index | None = None
 
 
 class Record(Options, extra="ignore"):

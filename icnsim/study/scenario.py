@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from importlib import import_module
 from pathlib import Path
 from types import ModuleType
-from typing import Any, Protocol, TypeAlias
+from typing import Any, Protocol
 
 import polars as pl
 
@@ -12,8 +12,8 @@ from icnsim.analysis.metrics import MetricNames, chosen_metrics
 from icnsim.errors import InputError
 from icnsim.names import Registry
 
-Params: TypeAlias = dict[str, Any]
-Output: TypeAlias = tuple[dict[str, Any], dict[str, pl.DataFrame]]  # A summary, and tables.
+type Params = dict[str, Any]
+type Output = tuple[dict[str, Any], dict[str, pl.DataFrame]]  # A summary, and tables.
 
 SCENARIOS = Registry[str](
     "scenario",

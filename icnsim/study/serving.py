@@ -32,7 +32,7 @@ def _end_with(parent: int) -> None:
     os._exit(0)
 
 
-def perform(policies: bytes, job: bytes) -> "Output | str":
+def perform(policies: bytes, job: bytes) -> Output | str:
     """The job may refer to the policies, so it is unpickled after them."""
     from icnsim.study import own_policies
 
@@ -41,5 +41,5 @@ def perform(policies: bytes, job: bytes) -> "Output | str":
         return pickle.loads(job).execute()
     except (InputError, PolicyError) as error:
         return str(error)
-    except (Exception, SystemExit):
+    except Exception, SystemExit:
         return traceback.format_exc().strip()

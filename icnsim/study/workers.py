@@ -16,7 +16,7 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext, supp
 from functools import cache
 from multiprocessing.util import Finalize
 from numbers import Integral
-from typing import Any, TypeAlias
+from typing import Any
 
 import cloudpickle
 import loky
@@ -27,8 +27,8 @@ from icnsim.study import own_policies, serving
 from icnsim.study.jobs import Job
 from icnsim.study.scenario import Output
 
-Outcome: TypeAlias = Output | str  # Text says why the run failed.
-Runner: TypeAlias = Callable[[Collection[Job]], Iterator[tuple[Job, Outcome]]]
+type Outcome = Output | str  # Text says why the run failed.
+type Runner = Callable[[Collection[Job]], Iterator[tuple[Job, Outcome]]]
 
 CONNECT_S = 10
 WORKER_BYTES = 300_000_000  # Before it has read anything.
@@ -60,7 +60,7 @@ class Pool:
         except loky.BrokenProcessPool as error:
             return f"its worker process ended with {_cause(error)}"
 
-    def _submit(self, policies: bytes, job: bytes) -> "Future[Outcome]":
+    def _submit(self, policies: bytes, job: bytes) -> Future[Outcome]:
         """A worker is replaced when it has died, or has imported other policies."""
         known, worker = self.workers.get(threading.get_ident(), (None, None))
         if worker and known == policies:

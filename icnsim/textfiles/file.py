@@ -7,10 +7,10 @@ import io
 import lzma
 import os
 import re
-import sys
 import unicodedata
 import zlib
 from collections.abc import Callable, Iterator
+from compression import zstd
 from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
@@ -18,11 +18,6 @@ from typing import IO, Any, NamedTuple
 
 from icnsim.errors import InputError
 from icnsim.names import parse
-
-if sys.version_info >= (3, 14):
-    from compression import zstd
-else:
-    from backports import zstd
 
 OPENERS: dict[str, Callable[..., Any]] = {
     ".gz": gzip.open,

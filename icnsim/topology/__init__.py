@@ -2,7 +2,6 @@
 
 import os
 from pathlib import Path
-from typing import TypeAlias
 
 import networkx as nx
 
@@ -14,7 +13,7 @@ from icnsim.topology.formats import read_topology
 from icnsim.topology.generators import GENERATORS
 from icnsim.topology.simplify import simplify
 
-TopologySource: TypeAlias = str | os.PathLike[str] | nx.Graph
+type TopologySource = str | os.PathLike[str] | nx.Graph
 
 
 def load_topology(source: TopologySource, *, format: str | None = None) -> nx.Graph:
@@ -22,7 +21,7 @@ def load_topology(source: TopologySource, *, format: str | None = None) -> nx.Gr
     if isinstance(source, nx.Graph):
         return simplify(source, str(source.name or "graph"))
     if GENERATORS.is_named_by(source):
-        graph = build(GENERATORS, str(source))
+        graph: nx.Graph = build(GENERATORS, str(source))
         graph.graph.update(name=source, notes=[])
         return graph
     path, options = _file(source)

@@ -83,7 +83,7 @@ def _from_stack(stack: Any, sized: bool) -> Node:
     if isinstance(stack, str) and stack.lstrip().startswith(("(", "[")):
         try:
             parts = ast.literal_eval(stack.strip())
-        except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+        except ValueError, SyntaxError, TypeError, RecursionError, MemoryError:
             raise ValueError(f"stack {shorten(stack)} is not a name with plain values") from None
     kind, properties, *_ = [*parts, None, None] if isinstance(parts, list | tuple) else [parts, {}]
     if not isinstance(kind, str) or kind not in STACKS:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -20,7 +20,7 @@ from icnsim.workload.mixing import mixed
 from icnsim.workload.stream import Workload
 from icnsim.workload.table import from_table
 
-WorkloadSource: TypeAlias = (
+type WorkloadSource = (
     str | os.PathLike[str] | pl.DataFrame | pl.LazyFrame | Workload | Callable[[int], Any] | None
 )
 

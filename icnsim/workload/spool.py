@@ -49,7 +49,7 @@ class Spool:
         """Mapped, and so read only where it is used."""
         return np.asarray(self._map(0, self.count))[name]
 
-    def by_time(self) -> "Spool":
+    def by_time(self) -> Spool:
         """Equal times keep their order."""
         require_memory(self.count * 24, f"sorting {self.count:,} requests by time")
         records, result = self._map(0, self.count), Spool()

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from itertools import islice
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import networkx as nx
 import numpy as np
@@ -22,7 +22,7 @@ CHUNK = 2**16
 MOST_CONTENTS = 2**31 - 1
 EPOCH_S = 1e8  # From here on, times are dates, and a float of seconds holds only microseconds.
 
-Locator: TypeAlias = Callable[[np.ndarray], np.ndarray]  # From origins to the numbers of nodes.
+type Locator = Callable[[np.ndarray], np.ndarray]  # From origins to the numbers of nodes.
 
 
 class Chunk(NamedTuple):
@@ -34,7 +34,7 @@ class Chunk(NamedTuple):
     size: np.ndarray | None = None  # Bytes.
     group: np.ndarray | None = None  # Places in `Workload.groups`.
 
-    def take(self, rows: slice | np.ndarray) -> "Chunk":
+    def take(self, rows: slice | np.ndarray) -> Chunk:
         return Chunk._make(None if column is None else column[rows] for column in self)
 
 
@@ -96,9 +96,9 @@ class Workload:
     popularity: Callable[[], np.ndarray] | None = None
     advice: str = ""  # For the message about an unknown router.
     # The same workload with that many requests, where it is generated and was given no length.
-    longer: "Callable[[int], Workload] | None" = None
-    draw: "Callable[[int], Workload] | None" = None  # The one to run under a seed, if not this.
-    reload: "Callable[[str | None, bool], Workload] | None" = None  # See `showing`.
+    longer: Callable[[int], Workload] | None = None
+    draw: Callable[[int], Workload] | None = None  # The one to run under a seed, if not this.
+    reload: Callable[[str | None, bool], Workload] | None = None  # See `showing`.
     locate: Callable[[nx.Graph], Locator] | None = (
         None  # Where origins have a meaning of their own.
     )
@@ -110,7 +110,7 @@ class Workload:
     # If set, each row is a viewing session, and its content the last segment that it will watch.
     player: Player | None = None
 
-    def changed(self, change: "Callable[[Workload], Workload]") -> "Workload":
+    def changed(self, change: Callable[[Workload], Workload]) -> Workload:
         """With a change that also holds when it is made longer, drawn or read again."""
 
         def then_change(make: Any) -> Any:
@@ -119,7 +119,7 @@ class Workload:
         makers = {name: then_change(getattr(self, name)) for name in ("longer", "draw", "reload")}
         return replace(change(self), **makers)
 
-    def showing(self, group_by: str | None, keep_rows: bool = False) -> "Workload":
+    def showing(self, group_by: str | None, keep_rows: bool = False) -> Workload:
         """With groups by that column, and ready for `input_rows`. A table is read again for it."""
         regroup = group_by not in (None, self.group_by)
         if self.reload and (regroup or (keep_rows and not self.inputs)):
@@ -142,7 +142,7 @@ class Workload:
         frame = pl.DataFrame({name: c for name, c in columns.items() if c is not None})
         return frame.with_columns(request=pl.int_range(pl.len()))
 
-    def with_features(self, names: Sequence[str] | None) -> "Workload":
+    def with_features(self, names: Sequence[str] | None) -> Workload:
         """With only these features. `genres` stands for all of `genres=Action` and the like."""
         if names is None:
             return self

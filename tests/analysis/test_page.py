@@ -111,7 +111,7 @@ def test_the_charts_and_tables_follow_the_choices(page, results):
     first, second = (run.tables["timeline"]["hit_ratio"] for run in own.rows[0].runs)
     low, _, mean = (trace["y"] for trace in traces(page, "timeline")[:3])
     assert mean == pytest.approx(list((first + second) / 2), abs=1e-4)
-    assert low == pytest.approx(list(map(min, first, second)), abs=1e-4)
+    assert low == pytest.approx(list(map(min, first, second, strict=True)), abs=1e-4)
     assert "range of the seeds" in page.locator("#timeline p").inner_text()
     assert "inform, cache size 20" in page.locator("#chosen h2").inner_text()
     ratios = [run.summary["groups"]["a"]["hit_ratio"] for run in own.rows[0].runs]

@@ -41,7 +41,7 @@ class Never(OnPath):
 class Edge(OnPath):
     """Only the first cache on an Interest's way looks the content up and stores it."""
 
-    def attach(self, network: "Network", nodes: list[int]) -> None:
+    def attach(self, network: Network, nodes: list[int]) -> None:
         forwarding = network.policies["forwarding"]
         if any(getattr(forwarding[node], "uses_waypoints", False) for node in nodes):
             raise InputError(
@@ -62,7 +62,7 @@ class Bernoulli(OnPath):
     stochastic = True
     p = number(float)
 
-    def attach(self, network: "Network", nodes: list[int]) -> None:
+    def attach(self, network: Network, nodes: list[int]) -> None:
         self.p = self.options.p
 
     def admit(self, net: State, packet: int, pit: int) -> int:
@@ -91,7 +91,7 @@ class Cl4m(OnPath):
     best = header(int)  # The most central cache that an Interest has met, counted from 1.
     is_stored = header(int)
 
-    def attach(self, network: "Network", nodes: list[int]) -> None:
+    def attach(self, network: Network, nodes: list[int]) -> None:
         self.centrality = [-1, *map(betweenness(network.graph).get, network.names)]
 
     def looks_up(self, net: State, packet: int) -> int:
@@ -123,7 +123,7 @@ class ProbCache(OnPath):
     t_tw = number(float)
     capacity = header(float)  # Of the caches that an Interest has met.
 
-    def attach(self, network: "Network", nodes: list[int]) -> None:
+    def attach(self, network: Network, nodes: list[int]) -> None:
         self.t_tw = self.options.t_tw
 
     def looks_up(self, net: State, packet: int) -> int:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from math import log1p
-from typing import TYPE_CHECKING, Any, ClassVar, Literal, TypeAlias
+from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
 import numpy as np
 import polars as pl
@@ -19,9 +19,9 @@ if TYPE_CHECKING:
     from icnsim.engine.contents import Batch
     from icnsim.engine.network import Network
 
-Observation: TypeAlias = dict[str, Any]
-Player: TypeAlias = Callable[[Any], Any]
-Labels: TypeAlias = list[Any] | None  # A category's, in order. A number has none.
+type Observation = dict[str, Any]
+type Player = Callable[[Any], Any]
+type Labels = list[Any] | None  # A category's, in order. A number has none.
 
 TINY = 1e-9  # The least unit.
 TRAFFIC = record(interests="i8", since="f8", bytes="f8", round_trips="f8")
@@ -64,15 +64,15 @@ class Agent(Tables):
         super().__init__(view)  # type: ignore[call-arg]
         self.view, self.player, self.scaled = view, player, view.scaled
 
-    def deciders(self, network: "Network", nodes: list[int]) -> list[int]:
+    def deciders(self, network: Network, nodes: list[int]) -> list[int]:
         """Those of its nodes that can have a decision to make."""
         return np.intersect1d(nodes, network.caches).tolist()
 
-    def shape(self, network: "Network") -> tuple[int, int]:
+    def shape(self, network: Network) -> tuple[int, int]:
         """The number of candidates, and the rows that they take."""
         raise NotImplementedError
 
-    def attach(self, network: "Network", nodes: list[int]) -> None:
+    def attach(self, network: Network, nodes: list[int]) -> None:
         super().attach(network, nodes)  # type: ignore[misc]
         self.network, self.nodes = network, self.deciders(network, nodes)
         network.remember(nodes, np.maximum(REMEMBERED, 10 * network.net.nodes["slots"][nodes]))
@@ -87,7 +87,7 @@ class Agent(Tables):
         self._relay = lambda: self.player(self)
         self.relay = id(self._relay)
 
-    def add_contents(self, network: "Network", batch: "Batch") -> None:
+    def add_contents(self, network: Network, batch: Batch) -> None:
         if not batch.is_workload:
             return
         for place, (name, labels) in enumerate(self.labels.items()):
@@ -155,7 +155,7 @@ class Agent(Tables):
         self.node, self.count, self.time_s = node, count, net.now
 
 
-def _labels(network: "Network", given: dict[str, Labels] | None) -> dict[str, Labels]:
+def _labels(network: Network, given: dict[str, Labels] | None) -> dict[str, Labels]:
     workload = network.workload
     if given is None:
         columns = (workload.contents[name] for name in workload.features)

@@ -38,11 +38,11 @@ class SlotAgent(Agent, Random):
     known = table(np.int32)  # A router's entries, the cached ones first,
     ranks = table(np.float64)  # and their demand.
 
-    def shape(self, network: "Network") -> tuple[int, int]:
+    def shape(self, network: Network) -> tuple[int, int]:
         most = int(network.net.nodes["slots"][self.nodes].max(initial=1))
         return (rows := self.view.candidates or 2 * most), rows
 
-    def attach(self, network: "Network", nodes: list[int]) -> None:
+    def attach(self, network: Network, nodes: list[int]) -> None:
         super().attach(network, nodes)
         network.remember(nodes, 5 * len(self.choices))
         self.slot_s = self.view.slot_s
@@ -50,7 +50,7 @@ class SlotAgent(Agent, Random):
         self._relay = lambda: network.act(self.end_slot)
         self.relay = id(self._relay)
 
-    def start(self, network: "Network", nodes: list[int]) -> None:
+    def start(self, network: Network, nodes: list[int]) -> None:
         steps = (SlotAgent.survey, SlotAgent.describe, SlotAgent.choose, SlotAgent.fetch)
         self._survey, self._describe, self._choose, self._fetch = (
             native(step, SlotAgent) for step in steps
@@ -68,7 +68,7 @@ class SlotAgent(Agent, Random):
     def checked(self, action: Any, node: int) -> np.ndarray:
         try:
             scores = np.asarray(action, np.float64)
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             scores = np.zeros(())
         if scores.shape != self.mask.shape or np.isnan(scores).any():
             raise PolicyError(

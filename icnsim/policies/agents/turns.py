@@ -97,11 +97,11 @@ class EvictionAgent(CacheAgent, Random):
 
     oldest = number(int)
 
-    def shape(self, network: "Network") -> tuple[int, int]:
+    def shape(self, network: Network) -> tuple[int, int]:
         most = int(network.net.nodes["slots"][self.nodes].max(initial=1))
         return (candidates := self.view.candidates or most), 1 + candidates
 
-    def attach(self, network: "Network", nodes: list[int]) -> None:
+    def attach(self, network: Network, nodes: list[int]) -> None:
         super().attach(network, nodes)
         self.oldest = min(self.view.oldest, len(self.choices))
 
@@ -145,7 +145,7 @@ class AdmissionAgent(CacheAgent, CompiledAdmission):  # type: ignore[misc]
     def hooks(self) -> list[str]:
         return ["on_interest", "prepare", "on_request", "on_hit", "on_insert", "on_remove", "admit"]
 
-    def shape(self, network: "Network") -> tuple[int, int]:
+    def shape(self, network: Network) -> tuple[int, int]:
         return 1, 2
 
     def names(self) -> list[Any]:
@@ -175,14 +175,14 @@ class ForwardingAgent(TurnAgent, CompiledForwarding):
     face_delays_ms = table(np.float64, per="face")
     fetched_by = table(np.int32, per="entry")
 
-    def deciders(self, network: "Network", nodes: list[int]) -> list[int]:
+    def deciders(self, network: Network, nodes: list[int]) -> list[int]:
         return nodes
 
-    def shape(self, network: "Network") -> tuple[int, int]:
+    def shape(self, network: Network) -> tuple[int, int]:
         rows = self.view.candidates or max(len(network.faces_of(node)) for node in self.nodes)
         return rows, rows
 
-    def attach(self, network: "Network", nodes: list[int]) -> None:
+    def attach(self, network: Network, nodes: list[int]) -> None:
         super().attach(network, nodes)
         self.face_delays_ms[:] = NONE
 

@@ -39,7 +39,7 @@ class Belady(Selective):
     series = table(record(next="i8", entry="i8"))
     series_of = table(np.int64, per="entry")
 
-    def attach(self, network: "Network", nodes: list[int]) -> None:
+    def attach(self, network: Network, nodes: list[int]) -> None:
         if network.has_own_clients or network.contents.chunk_bytes or network.workload.player:
             raise InputError(
                 "belady must know every request in advance, so it cannot serve processes,"
@@ -57,11 +57,11 @@ class Belady(Selective):
         self.requests["series"][order] = starts.cumsum() - 1
         self.requests["next"][order] = np.where(np.roll(starts, -1), NEVER, np.roll(order, -1))
 
-    def add_contents(self, network: "Network", batch: "Batch") -> None:
+    def add_contents(self, network: Network, batch: Batch) -> None:
         if not batch.is_workload:
             raise InputError("belady must know every request in advance, and so every content")
 
-    def start(self, network: "Network", nodes: list[int]) -> None:
+    def start(self, network: Network, nodes: list[int]) -> None:
         hooks = network.net.hooks
         others = {*network.policies.get("scheme", {}).values()}
         if hooks["forward"].any() or any(
@@ -98,7 +98,7 @@ class Belady(Selective):
         self.discard(net, entry)
 
 
-def _keys(network: "Network", nodes: list[int]) -> np.ndarray:
+def _keys(network: Network, nodes: list[int]) -> np.ndarray:
     """For each request, a number for its content and the cache that it looks in first, or NONE."""
     chunks = [(chunk.content, chunk.origin) for chunk in network.workload.placed(network.graph)]
     contents, origins = (np.concatenate(column) for column in zip(*chunks, strict=True))
@@ -121,7 +121,7 @@ def _keys(network: "Network", nodes: list[int]) -> np.ndarray:
 
 
 def _first_caches(
-    network: "Network", own: set[int], custodian: int, origins: np.ndarray
+    network: Network, own: set[int], custodian: int, origins: np.ndarray
 ) -> np.ndarray:
     """The first cache on the way from each origin. None of `own` may be looked in after it."""
     net, admission = network.net, network.policies["admission"]

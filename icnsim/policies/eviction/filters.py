@@ -23,7 +23,7 @@ class Filtered(Segmented):
 
     limits = table(record(small="i8", main="i8", ghosts="i8"), per="node")
 
-    def attach(self, network: "Network", nodes: list[int]) -> None:
+    def attach(self, network: Network, nodes: list[int]) -> None:
         super().attach(network, nodes)
         capacity, limits = network.net.nodes["capacity"], self.limits
         limits["small"] = at_least_one(network, self.options.small * capacity)

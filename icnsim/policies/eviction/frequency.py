@@ -28,7 +28,7 @@ class Lfu(Counted):
     memory grows with the contents that each router has seen.
     """
 
-    def attach(self, network: "Network", nodes: list[int]) -> None:
+    def attach(self, network: Network, nodes: list[int]) -> None:
         network.check_memory(np.full(len(nodes), len(network.contents)))
 
     def prepare(self, net: State, entry: int) -> None:

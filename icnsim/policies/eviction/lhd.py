@@ -55,7 +55,7 @@ class Lhd(Random):
     events = table(EVENTS, ndim=3)  # Per cache, class and bin.
     densities = table(np.float32, ndim=3)
 
-    def attach(self, network: "Network", nodes: list[int]) -> None:
+    def attach(self, network: Network, nodes: list[int]) -> None:
         self.samples, self.period = self.options.samples, self.options.period
         caches = np.intersect1d(nodes, network.caches)
         require_memory(12 * len(caches) * CLASSES * BINS, f"lhd's {len(caches):,} models")

@@ -85,7 +85,7 @@ class Sieve(Clock):
 
     hands = table(np.int32, per="node")  # NONE: at the front.
 
-    def attach(self, network: "Network", nodes: list[int]) -> None:
+    def attach(self, network: Network, nodes: list[int]) -> None:
         super().attach(network, nodes)
         self.hands[:] = NONE
 

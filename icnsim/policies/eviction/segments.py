@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 NEW, PROVEN, NEW_GHOSTS, PROVEN_GHOSTS = range(4)
 
 
-def at_least_one(network: "Network", rooms: np.ndarray) -> np.ndarray:
+def at_least_one(network: Network, rooms: np.ndarray) -> np.ndarray:
     """Widen each router's queue for newcomers to fit the smallest content, or none could enter."""
     net = network.net
     smallest = network.contents.smallest_bytes if net.sized else 1
@@ -87,7 +87,7 @@ class Slru(Segmented):
 
     limits = table(record(protected="i8", probation="i8"), per="node")
 
-    def attach(self, network: "Network", nodes: list[int]) -> None:
+    def attach(self, network: Network, nodes: list[int]) -> None:
         super().attach(network, nodes)
         capacity, limits = network.net.nodes["capacity"], self.limits
         limits["protected"] = np.ceil(np.round(self.options.protected * capacity, 6))

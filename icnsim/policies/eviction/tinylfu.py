@@ -42,7 +42,7 @@ class WTinyLfu(Segmented):
     spots = table(np.int64, per="entry")  # Its block's start, and those 16 bits.
     bound_for = number(int)  # The queue that the newcomer will join.
 
-    def attach(self, network: "Network", nodes: list[int]) -> None:
+    def attach(self, network: Network, nodes: list[int]) -> None:
         super().attach(network, nodes)
         routers, limits = network.net.nodes, self.limits
         limits["window"] = np.maximum(self.options.window * routers["capacity"], 1)
@@ -53,7 +53,7 @@ class WTinyLfu(Segmented):
         self.sketches["start"] = BLOCK * (blocks.cumsum() - blocks)
         self.counters = np.zeros(BLOCK * blocks.sum(), np.uint8)
 
-    def add_contents(self, network: "Network", batch: "Batch") -> None:
+    def add_contents(self, network: Network, batch: Batch) -> None:
         """Mixed again, because the plain hash chooses a content's custodian and home."""
         self.hashes[batch.rows] = batch.hashes() * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(16)
 

@@ -47,13 +47,13 @@ class HashRouting(CompiledForwarding):
     def create(cls, options: Any) -> Policy:
         return (HashRouting if options.mode == "symmetric" else DirectHashRouting)(options)
 
-    def attach(self, network: "Network", nodes: list[int]) -> None:
+    def attach(self, network: Network, nodes: list[int]) -> None:
         self.homes = network.shared(Homes, Homes)
         if self.homes.given:
             raise InputError("hash: all routers must use the same home function and mode")
         self.homes.given, self.caches = True, np.intersect1d(nodes, network.caches)
 
-    def add_contents(self, network: "Network", batch: "Batch") -> None:
+    def add_contents(self, network: Network, batch: Batch) -> None:
         caches, homes = self.caches, self.homes.nodes
         if not len(caches):
             homes[batch.rows] = NONE
@@ -79,7 +79,7 @@ class DirectHashRouting(HashRouting):
     longest_branch = number(float)
     has_parted = header(int)
 
-    def attach(self, network: "Network", nodes: list[int]) -> None:
+    def attach(self, network: Network, nodes: list[int]) -> None:
         super().attach(network, nodes)
         self.longest_branch = np.inf if self.options.mode == "multicast" else 0
         if self.options.mode == "hybrid":
@@ -118,7 +118,7 @@ class DirectHashRouting(HashRouting):
         return hops if node == home else np.inf
 
 
-def _own_homes(name: str, network: "Network", caches: np.ndarray, ids: list[str]) -> list[int]:
+def _own_homes(name: str, network: Network, caches: np.ndarray, ids: list[str]) -> list[int]:
     function, numbers = HOMES.find(name), {network.names[node]: node for node in caches}
     choices, homes = tuple(numbers), []
     for content in ids:
@@ -138,7 +138,7 @@ class Home(CompiledAdmission):
     measures = False
     homes = part(Homes)
 
-    def attach(self, network: "Network", nodes: list[int]) -> None:
+    def attach(self, network: Network, nodes: list[int]) -> None:
         self.homes = network.shared(Homes, Homes)
         if not self.homes.given:
             raise InputError("admission home needs forwarding hash, which gives out the homes")

@@ -53,7 +53,7 @@ class Multicast(CompiledForwarding):
     intervals = table(np.float64, per="pit")  # Per out-record.
     sent_nonces = table(np.int64)  # A hash table that forgets by overwriting.
 
-    def attach(self, network: "Network", nodes: list[int]) -> None:
+    def attach(self, network: Network, nodes: list[int]) -> None:
         self.sent_nonces = np.full(DEAD_NONCES, NONE)
         faces = network.net.faces
 

@@ -40,7 +40,7 @@ class NearestReplica(CompiledForwarding):
     links = table(record(before="i4", after="i4"), per="entry")
     nearby = table(np.int32, ndim=2)  # Per node, the nearest caches in order.
 
-    def attach(self, network: "Network", nodes: list[int]) -> None:
+    def attach(self, network: Network, nodes: list[int]) -> None:
         net, caches = network.net, np.intersect1d(nodes, network.caches)
         count = min(len(caches), 2 * isqrt(len(caches)))
         self.nearby = np.zeros((len(net.nodes), count))
@@ -54,7 +54,7 @@ class NearestReplica(CompiledForwarding):
         sort_caches()
         network.on_reroute.append(sort_caches)
 
-    def add_contents(self, network: "Network", batch: "Batch") -> None:
+    def add_contents(self, network: Network, batch: Batch) -> None:
         self.copies["first"][batch.rows] = NONE
 
     def on_change(self, net: State, entry: int) -> None:

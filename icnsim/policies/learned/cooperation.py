@@ -72,7 +72,7 @@ class Cooperation(Learner):
     rounds = number(int)
     sweep = number(int)
 
-    def attach(self, network: "Network", nodes: list[int]) -> None:
+    def attach(self, network: Network, nodes: list[int]) -> None:
         super().attach(network, nodes)
         net = network.net
         if any(isinstance(p, Cooperation) for p in network.policies.get("forwarding", {}).values()):
@@ -92,7 +92,7 @@ class Cooperation(Learner):
 
         network.on_reroute.append(follow_routes)
 
-    def _find_nearest(self, network: "Network", nodes: list[int]) -> None:
+    def _find_nearest(self, network: Network, nodes: list[int]) -> None:
         net, caches = network.net, np.intersect1d(network.caches, nodes)
         rows = net.route_rows[caches]
         self.nearest = np.full((len(net.nodes), NEAREST), NONE)

@@ -51,7 +51,7 @@ class DeepQEviction(Random):
     def create(cls, options: Any) -> Policy:
         return (SharingEviction if options.share else DeepQEviction)(options)
 
-    def attach(self, network: "Network", nodes: list[int]) -> None:
+    def attach(self, network: Network, nodes: list[int]) -> None:
         super().attach(network, nodes)
         remember(network, nodes, self.options)
         self.networks = Networks.of(network, self.options, WAYS)

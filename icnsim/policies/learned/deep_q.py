@@ -33,7 +33,7 @@ class ThesisRouting(Learner):
     predictor = part(Predictor)
     ranks = table(np.int32, per="face")  # Its place among the network's outputs of Q.
 
-    def attach(self, network: "Network", nodes: list[int]) -> None:
+    def attach(self, network: Network, nodes: list[int]) -> None:
         super().attach(network, nodes)
         self.networks = Networks.of(network, self.options, self.most_ways)
         self.predictor, net = self.networks.predictor, network.net

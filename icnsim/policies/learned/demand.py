@@ -29,18 +29,18 @@ class MemoryOptions(Options):
     memory: float = Field(50.0, ge=1, le=1e9)  # Contents remembered, in units.
 
 
-def holdings(network: "Network") -> np.ndarray:
+def holdings(network: Network) -> np.ndarray:
     """About how many contents each router's cache holds."""
     capacity = network.net.nodes["capacity"]
     return capacity // network.contents.mean_bytes if network.net.sized else capacity
 
 
-def units(network: "Network") -> np.ndarray:
+def units(network: Network) -> np.ndarray:
     """Each router's unit of time and memory."""
     return np.clip(holdings(network), SMALLEST_UNIT, 2**31)
 
 
-def remember(network: "Network", nodes: list[int], options: MemoryOptions) -> None:
+def remember(network: Network, nodes: list[int], options: MemoryOptions) -> None:
     network.remember(nodes, options.memory * units(network)[nodes])
 
 
@@ -51,7 +51,7 @@ class Demand(Tables):
     routers = table(record(clock="f8", requests="i8", unit="i8"), per="node")
     half_life_s = number(float)  # If set, the clocks run on time and this is the longest.
 
-    def __init__(self, network: "Network", half_life_s: float | None = None) -> None:
+    def __init__(self, network: Network, half_life_s: float | None = None) -> None:
         super().__init__()
         network.adopt(self)
         self.routers["unit"] = units(network)

@@ -42,7 +42,7 @@ class Phases(QRouting):
     phases = table(record(face="i4", left="i4", q="f4", exploring="?"), per="entry")
     explore, exploit, delta = number(int), number(int), number(float)
 
-    def attach(self, network: "Network", nodes: list[int]) -> None:
+    def attach(self, network: Network, nodes: list[int]) -> None:
         super().attach(network, nodes)
         options = self.options
         self.explore, self.exploit, self.delta = options.explore, options.exploit, options.delta

@@ -43,7 +43,7 @@ class Valued(Scored):
     measures = True
     margin = number(float)
 
-    def attach(self, network: "Network", nodes: list[int]) -> None:
+    def attach(self, network: Network, nodes: list[int]) -> None:
         self.margin = np.log2(1 + self.options.margin)
 
     def choose_victim(self, net: State, newcomer: int) -> int:
@@ -103,7 +103,7 @@ class Mec(Valued):
         per="node",
     )
 
-    def attach(self, network: "Network", nodes: list[int]) -> None:
+    def attach(self, network: Network, nodes: list[int]) -> None:
         super().attach(network, nodes)
         remember(network, nodes, self.options)
         self.demand = Demand(network, self.options.half_life_s)

@@ -53,7 +53,7 @@ class NetworkOptions(Options):
 class Networks:
     """One for a run, since a router's forwarding and eviction use the same network."""
 
-    def __init__(self, network: "Network", options: NetworkOptions, most_ways: int) -> None:
+    def __init__(self, network: Network, options: NetworkOptions, most_ways: int) -> None:
         self._network, self._options = network, options
         self.after_training: list[Callable[[np.ndarray], None]] = []  # Told which routers.
         saved = Saved.read(Path(options.load)) if options.load else None
@@ -92,7 +92,7 @@ class Networks:
             )
 
     @classmethod
-    def of(cls, network: "Network", options: NetworkOptions, most_ways: int) -> "Networks":
+    def of(cls, network: Network, options: NetworkOptions, most_ways: int) -> Networks:
         """Those of a policy that is installed already, or else new ones."""
         own = NetworkOptions(**{key: getattr(options, key) for key in NetworkOptions.model_fields})
         for policy in {policy for part in network.policies.values() for policy in part.values()}:

@@ -46,7 +46,7 @@ class Learner(CompiledForwarding):
     epsilon_factor = number(float)
     epsilon_min = number(float)
 
-    def attach(self, network: "Network", nodes: list[int]) -> None:
+    def attach(self, network: Network, nodes: list[int]) -> None:
         first, end = network.net.nodes["first_face"], network.net.nodes["end_face"]
         self.ways[:] = nearest_first(network.net)
         self.way_ends[:] = first + np.minimum(end - first, self.most_ways)
@@ -154,7 +154,7 @@ class QRouting(Learner):
     learned = table(record(faces=("u2", (SLOTS,)), excess=("f4", (SLOTS,))), per="entry")
     learning_rate = number(float)
 
-    def attach(self, network: "Network", nodes: list[int]) -> None:
+    def attach(self, network: Network, nodes: list[int]) -> None:
         super().attach(network, nodes)
         self.learning_rate = self.options.learning_rate
 

@@ -31,7 +31,7 @@ class Sharing(CompiledEviction):
     free_at = table(np.float64, per="face")
     wants_reply = table(np.bool_, per="packet")
 
-    def start(self, network: "Network", nodes: list[int]) -> None:
+    def start(self, network: Network, nodes: list[int]) -> None:
         shape, self.weights = self.networks.shape, self.networks.stack.learners.params
         *below, last = matrices(shape.sizes, np.arange(shape.parameters))
         self.shared = np.concatenate([*below, last[:, :BINS]], axis=None)

@@ -37,7 +37,7 @@ class Thrifty(Learner):
     usual = table(float, per="face")  # The mean excess of recent fetches by the shortest path.
     allowance = number(float)
 
-    def attach(self, network: "Network", nodes: list[int]) -> None:
+    def attach(self, network: Network, nodes: list[int]) -> None:
         super().attach(network, nodes)
         self.allowance = self.options.allowance
 

@@ -27,7 +27,7 @@ def train(
     batch_size: int,
     rng: np.random.Generator,
     listeners: list[Callable[[np.ndarray], None]],
-) -> "Process":
+) -> Process:
     """Each round trains the routers that have gone longest with the most new samples."""
     group, made = min(GROUP, routers), 0
     used, waited = np.zeros((2, len(predictor.weights)))

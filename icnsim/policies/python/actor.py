@@ -31,7 +31,7 @@ if TYPE_CHECKING:
 class Actor(Router):
     """What it is told to send leaves at the same instant, once the packet in hand is dealt with."""
 
-    def __init__(self, network: "Network", node: int, bridge: "Bridge") -> None:
+    def __init__(self, network: Network, node: int, bridge: Bridge) -> None:
         super().__init__(network, node)
         self._bridge, self._cargo = bridge, bridge.cargo
         self._timers: dict[int, Callable[[], object]] = {}

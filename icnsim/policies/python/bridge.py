@@ -74,7 +74,7 @@ class Bridge(CompiledForwarding, CompiledAdmission, CompiledEviction):
             hooks = hooks - {"on_request"} | {"looks_up"}
         return [*hooks, "on_message", "on_timer"]
 
-    def attach(self, network: "Network", nodes: list[int]) -> None:
+    def attach(self, network: Network, nodes: list[int]) -> None:
         anywhere = self.part in ("forwarding", "scheme")
         self.nodes = nodes if anywhere else np.intersect1d(nodes, network.caches).tolist()
         network.remember(self.nodes, REMEMBERED)
@@ -82,10 +82,10 @@ class Bridge(CompiledForwarding, CompiledAdmission, CompiledEviction):
         slots = min(int(network.net.nodes["slots"][nodes].sum()), max(network.net.requests, 1000))
         self.hints = np.zeros(8 << slots.bit_length(), np.int32)
 
-    def add_contents(self, network: "Network", batch: "Batch") -> None:
+    def add_contents(self, network: Network, batch: Batch) -> None:
         self.ids[batch.rows] = np.fromiter(map(id, network.contents.ids[batch.rows]), np.int64)
 
-    def start(self, network: "Network", nodes: list[int]) -> None:
+    def start(self, network: Network, nodes: list[int]) -> None:
         seed = int(network.settings.stream("policy").integers(2**63))
         for node in self.nodes:
             user = self.kind.__new__(self.kind)

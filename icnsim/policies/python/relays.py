@@ -22,7 +22,7 @@ YES_OR_NO = "it must return True or False"
 class Relays:
     """Each method makes the relay of the user's method of that name."""
 
-    def __init__(self, network: "Network", bridge: "Bridge", user: Any) -> None:
+    def __init__(self, network: Network, bridge: Bridge, user: Any) -> None:
         self.network, self.bridge, self.user = network, bridge, user
         self.ids, self.cargo = network.contents.ids, bridge.cargo
         self.faces = user.router._faces

@@ -119,7 +119,7 @@ def read_networkx(table: Table) -> nx.Graph:
         try:
             # NumPy's numbers are written with their type around them.
             given = match and ast.literal_eval(re.sub(r"\bnp\.\w+\(", "(", match[3]))
-        except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+        except ValueError, SyntaxError, TypeError, RecursionError, MemoryError:
             given = None
         with at(table.file, number):
             if match is None or not isinstance(given, dict):

@@ -108,7 +108,7 @@ def _typed(text: str, kind: str | None) -> Any:
     """What does not have its declared type stays text, and is checked where it is used."""
     try:
         return TYPES[kind or ""](text.strip())
-    except (KeyError, ValueError):
+    except KeyError, ValueError:
         return text
 
 
