@@ -51,6 +51,6 @@ def quick_exp(x: Any) -> Any:
 @compiled
 def mean_decay(x: Any) -> Any:
     """(1 - exp(-x)) / x, to 2%: the mean of an exponential decay from 0 to `x`."""
-    x = smaller(x, F(1e7))
+    x = smaller(x, F(1e8))
     rising = F(1) + x * (F(1 / 2) + x * (F(1 / 6) + x * F(1 / 24)))
     return rising / (F(1) + x * rising)

@@ -22,7 +22,7 @@ def settings(config: Mapping[str, Any]) -> list[tuple[str, str, str]]:
         from icnsim.balancer import settings as cluster
         from icnsim.balancer import workloads
 
-        fields, generators = cluster.Settings.model_fields, workloads.GENERATORS
+        fields, generators = cluster.Settings.model_fields, workloads.GENERATORS  # type: ignore[assignment]
     lines = []
     for key, value in config.items():
         if key == "workload" and isinstance(value, str):
