@@ -29,6 +29,29 @@ def test_python_and_compiled_code_share_fields_as_tables_grow():
     assert counter.total == 7
 
 
+class Notes(Tables):
+    flags = table(np.bool_, per="entry")
+    sums = table(np.float64, per="entry")
+
+    def mark(self, row: int) -> None:
+        self.flags[row] = True
+        self.sums[row] += row
+
+
+def test_tables_of_several_owners_share_a_block_and_keep_their_rows_as_it_grows():
+    owners, mark, lengths = [Notes()], native(Notes.mark, Notes), (3, 10, 500, 100_000)
+    for rows in lengths:
+        resize(owners, rows, "entry")
+        mark(owners[0], rows - 1)
+        if len(owners) == 1:
+            owners.append(Notes())
+    first, second = owners
+    assert np.flatnonzero(first.flags).tolist() == first.sums[first.flags].tolist() == [2, 9, 499, 99_999]
+    assert not second.flags.any() and not second.sums.any()
+    addresses = [array.ctypes.data for one in owners for array in (one.flags, one.sums)]
+    assert max(addresses) - min(addresses) < first.sums.strides[0] == 24
+
+
 @pytest.mark.parametrize("row", [-1, 2])
 def test_an_index_out_of_bounds_is_raised_through_a_call_by_address(row):
     counter = Counter()

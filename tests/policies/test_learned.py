@@ -200,3 +200,20 @@ def test_lost_adverts_are_made_good():
     calm = icnsim.run(*case, scheme="mec-coop")
     lossy = icnsim.run(*case, scheme="mec-coop", loss=0.05, lifetime_s=0.1, retries=20)
     assert lossy["custodian_load"] < 1.1 * calm["custodian_load"]
+
+
+def test_a_hub_passes_a_change_on_by_a_bounded_number_of_interfaces():
+    graph = network(("R", "S", 10), *(("R", f"L{n}", 1 + n / 1000) for n in range(100)), R=0)
+    rows = requests(*((100 * turn, "L0", "x") for turn in range(200)))
+    result = icnsim.run(graph, rows, scheme="mec-coop", trace=True)
+    told = {peer for _, _, node, peer in events(result, "advert") if node == "R"}
+    assert told == {f"L{n}" for n in range(1, 65)}
+
+
+def test_mec_follows_a_working_set_that_moves_under_a_few_steady_favourites():
+    rng, steps = np.random.default_rng(0), np.arange(60_000)
+    moving = 10 + steps // 4 + rng.integers(60, size=len(steps))
+    contents = np.where(rng.random(len(steps)) < 0.5, rng.integers(3, size=len(steps)), moving)
+    rows = pl.DataFrame({"time": steps, "content": contents})
+    lru, mec = (icnsim.run("path:routers=1", rows, scheme=s)["hit_ratio"] for s in ("lru", "mec"))
+    assert mec > 0.98 * lru

@@ -1,7 +1,8 @@
 """Adverts: routers tell each other what they hold, and fetch from the nearest known copy.
 
 A change to a cache floods down its holder's shortest-path tree, to each router for which the
-holder is one of the 64 nearest caches and is nearer than the custodian. Changes wait in a queue
+holder is one of the 64 nearest caches and is nearer than the custodian, by at most 64 faces of
+any router. Changes wait in a queue
 per interface. The operator's budget, `adverts` packets for each request made, goes to the
 waiting interfaces in turn, so advert traffic follows the request rate.
 
