@@ -31,6 +31,13 @@ def resize(owners: Iterable[Tables], rows: int, *things: str) -> None:
             owner.rooms[name] = room, getattr(owner, name)
 
 
+def aligned_zeros(rows: int, dtype: np.dtype, row_bytes: int = 0) -> np.ndarray:
+    """They start at a cache line."""
+    size = row_bytes or dtype.itemsize
+    memory = np.zeros(rows * size + LINE_BYTES, np.uint8)
+    return np.ndarray(rows, dtype, memory, -memory.ctypes.data % LINE_BYTES, (size,))
+
+
 def _room(owner: Tables, name: str) -> np.ndarray:
     """The array that a table is the start of, unless its owner has replaced the table since."""
     table = getattr(owner, name)
@@ -48,8 +55,7 @@ def _new_rooms(olds: list[np.ndarray], rows: int, row_bytes: int) -> list[np.nda
         size += -size % LINE_BYTES
     if len(olds[0]):
         rows += min(63 * rows, MOST_SPARE_BYTES // max(size, 1))
-    memory = np.zeros(rows * size + LINE_BYTES, np.uint8)
-    block = np.ndarray(rows, row, memory, -memory.ctypes.data % LINE_BYTES, (size,))
+    block = aligned_zeros(rows, row, size)
     rooms = [block[str(index)] for index in range(len(olds))]
     for room, old in zip(rooms, olds, strict=True):
         room[: len(old)] = old

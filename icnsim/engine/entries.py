@@ -10,8 +10,8 @@ from icnsim.engine.state import NONE, State
 
 @compiled
 def bucket_of(net: State, node: int, content: int) -> int:
-    # Adding the node last keeps one content's buckets together as it moves from hop to hop.
-    return (((content * 0x2545F4914F6CDD1D) >> 30) + node) & (len(net.buckets) - 1)
+    # Mixing the node in last keeps one content's buckets together as it moves from hop to hop.
+    return (((content * 0x2545F4914F6CDD1D) >> 30) ^ node) & (len(net.buckets) - 1)
 
 
 @compiled

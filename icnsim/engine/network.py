@@ -9,6 +9,7 @@ import networkx as nx
 import numpy as np
 
 from icnsim.compiled import Tables, native, resize
+from icnsim.compiled.growth import aligned_zeros
 from icnsim.engine import layout, wiring
 from icnsim.engine.actions import STORM
 from icnsim.engine.clock import NetworkClock
@@ -201,7 +202,8 @@ class Network:
             self._grow(old, new, "entry", "listed entry", *kept)
             net.spare_entries[old:] = np.arange(old, new)
             # Collisions cost more than room does, until the processor's cache is full.
-            net.buckets = np.full(max(4 * new, min(16 * new, 2**20)), NONE, np.int32)
+            net.buckets = aligned_zeros(max(4 * new, min(16 * new, 2**20)), net.buckets.dtype)
+            net.buckets[:] = NONE
             native(rehash)(net)
         if self._is_cramped(net):
             if net.traced > MOST_TRACED:
