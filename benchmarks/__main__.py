@@ -11,10 +11,11 @@ from benchmarks.interfaces import print_commands, print_features, print_gymnasiu
 from benchmarks.readers import print_readers
 from benchmarks.report import print_report
 from benchmarks.scale import print_scale
-from benchmarks.speed import print_schemes, print_shapes
+from benchmarks.speed import print_headline, print_schemes, print_shapes
 from benchmarks.sweeps import print_sweeps
 
 TABLES = {
+    "headline": print_headline,
     "schemes": print_schemes,
     "shapes": print_shapes,
     "scale": print_scale,

@@ -1,11 +1,13 @@
 """Every scheme on the generated workloads, and what the networks add.
 
-python -m benchmarks.quality [schemes] [ablations] [accuracy]
+python -m benchmarks.quality [schemes] [ablations] [accuracy] [transfer]
 """
 
 import argparse
 import dataclasses
+import tempfile
 from itertools import product
+from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -141,9 +143,23 @@ def q_errors(topology):
     return len(errors), *np.mean(errors, 0)
 
 
+def transfer(seed):
+    """Delays on GEANT of `mec`, and of networks that met other requests on RNP and were frozen."""
+    churn = f"churn:{LENGTH}"
+    sim = icnsim.Simulation(NETWORKS["RNP"], churn, scheme="deep-q", seed=100 + seed)
+    sim.run()
+    with tempfile.TemporaryDirectory() as folder:
+        sim.save_networks(path := Path(folder, "rnp.npz"))
+        schemes = "mec", f"deep-q:load={path},frozen=true"
+        runs = [icnsim.run(NETWORKS["GEANT"], churn, scheme=s, seed=seed) for s in schemes]
+    return [run["mean_delay_ms"] for run in runs]
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("tables", nargs="*", default=["schemes", "ablations", "accuracy"])
+    parser.add_argument(
+        "tables", nargs="*", default=["schemes", "ablations", "accuracy", "transfer"]
+    )
     parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument("--workers", type=int)
     given = parser.parse_args()
@@ -161,6 +177,10 @@ def main():
             for name, row in zip(NETWORKS, pool.map(q_errors, NETWORKS.values()), strict=True):
                 print_row(name, f"{row[0]:,}", f"{row[1]:.1f}", f"{row[2]:.1f}")
             print()
+        if "transfer" in given.tables:
+            print_header("Seed", "`mec`", "`deep-q`, frozen on RNP")
+            for seed, row in enumerate(pool.map(transfer, range(given.seeds))):
+                print_row(seed, *(f"{delay:.1f}" for delay in row))
 
 
 if __name__ == "__main__":

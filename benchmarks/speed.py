@@ -2,6 +2,7 @@
 
 from collections import Counter
 from pathlib import Path
+from statistics import median
 
 import networkx as nx
 
@@ -14,6 +15,10 @@ from icnsim.policies.catalogue import ADMISSION, EVICTION, SCHEMES
 CATALOGUE = "zipf:catalogue=1e5"
 ZIPF = f"{CATALOGUE},requests=1e6"
 SPEED = {"topology": "tree", "workload": ZIPF, "cache_size": 1000}
+SHORT = f"{CATALOGUE},requests=3e5"
+HUB = {"topology": "tree:depth=1,branching=500", "workload": SHORT}
+IN_FLIGHT = {"workload": "zipf:catalogue=1e6,rate_per_s=3e6,requests=5e5"}
+ROUNDS = 5
 LEARNED = ("highest-q", "mec", "mec-coop", "deep-q", "deep-q-coop")
 OWN_LRU = Path(__file__).parents[1] / "examples" / "own_lru.py"
 
@@ -64,6 +69,57 @@ def peer_speed(python, case, peer=peers.icarus, rounds=3):
     return max(run["requests_per_cpu_s"] for run in runs)
 
 
+def headline_jobs():
+    """Each job that Icarus is given, and our cases on it."""
+    queues = {"workload": f"{ZIPF},rate_per_s=15000", "rate_bps": 1e9, "queue": 1000}
+    best_route = {
+        **{"scheme": "best-route", "topology": short_links()},
+        **{"workload": f"{ZIPF},rate_per_s=1000", "rate_bps": 1e10, "queue": 1000, "lifetime_s": 2},
+    }
+    processes = {"engine": "processes", "workload": f"{CATALOGUE},requests=2e4"}
+    yield (
+        SPEED,
+        {
+            "`lru`": {},
+            "`lru`, with rates, queues and 1% loss": {"rate_bps": 1e8, "queue": 50, "loss": 0.01},
+            "`lru`, 15,000 requests a second, with rates and queues": queues,
+            "`best-route`, with timers, and links of 1 ms and 10 Gb/s with queues": best_route,
+            "`mec`": {"scheme": "mec"},
+            "`deep-q`": {"scheme": "deep-q"},
+            "`lru`, `--engine processes`": processes,
+        },
+    )
+    yield SPEED | IN_FLIGHT, {"`lru`, 100,000 requests in flight": {}}
+    deep = ("deep-q", "deep-q-coop")
+    yield (
+        SPEED | HUB,
+        {f"`{scheme}`, hub with 500 interfaces": {"scheme": scheme} for scheme in deep},
+    )
+
+
+def print_headline(given):
+    """A shared machine's speed drifts, so the cases and Icarus take turns."""
+    print_header("Case", "Requests per CPU s", "Icarus's LRU", "x Icarus", "Least to most")
+    for job, cases in headline_jobs():
+        rounds = [
+            [peer_speed(given.peers, job, rounds=1) or 0]
+            + [
+                simulation(job, **case).run()["timing"]["requests_per_cpu_s"]
+                for case in cases.values()
+            ]
+            for _ in range(ROUNDS)
+        ]
+        icarus, *columns = zip(*rounds, strict=True)
+        for label, ours in zip(cases, columns, strict=True):
+            ratios = sorted(a / b for a, b in zip(ours, icarus, strict=True) if b)
+            cells = (
+                (f"{median(ratios):.3g}", f"{ratios[0]:.3g}-{ratios[-1]:.3g}")
+                if ratios
+                else ("", "")
+            )
+            print_row(label, thousands(median(ours)), thousands(median(icarus)), *cells)
+
+
 def print_schemes(given):
     load_plugins([str(OWN_LRU)])
     evictions = [name for name in EVICTION if name not in (*LEARNED, "lru", "lfu", "belady")]
@@ -76,24 +132,8 @@ def print_schemes(given):
         *("hash:mode=multicast", "inform:phases=true"),
     ]
     cases = {f"`{scheme}`": {"scheme": scheme} for scheme in schemes}
-    cases["`lru`, with rates, queues and 1% loss"] = {"rate_bps": 1e8, "queue": 50, "loss": 0.01}
-    cases["`lru`, 15,000 requests a second, with rates and queues"] = {
-        "workload": f"{ZIPF},rate_per_s=15000",
-        "rate_bps": 1e9,
-        "queue": 1000,
-    }
-    cases["`best-route`, with timers, and links of 1 ms and 10 Gb/s with queues"] = {
-        "scheme": "best-route",
-        "topology": short_links(),
-        "workload": f"{ZIPF},rate_per_s=1000",
-        **{"rate_bps": 1e10, "queue": 1000, "lifetime_s": 2},
-    }
     cases["`Busiest`, a Strategy in plain Python"] = {"scheme": Busiest}
-    cases["`lru`, `--engine processes`"] = {
-        "engine": "processes",
-        "workload": f"{CATALOGUE},requests=2e4",
-    }
-    icarus = peer_speed(given.peers, SPEED)
+    icarus = peer_speed(given.peers, SPEED, rounds=1)
     print_header("On the tree", "Requests per CPU s", "x Icarus's LRU")
     if icarus:
         print_row("Icarus, LCE and LRU", thousands(icarus), 1)
@@ -103,17 +143,14 @@ def print_schemes(given):
 
 
 def print_shapes(given):
-    short = f"{CATALOGUE},requests=3e5"
     shapes = {
         "GEANT": {"topology": "topozoo/Geant2012"},
         **({Path(given.map).name: {"topology": given.map}} if given.map else {}),
-        "complete graph of 100": {"topology": nx.complete_graph(100), "workload": short},
-        "hub with 500 interfaces": {"topology": "tree:depth=1,branching=500", "workload": short},
+        "complete graph of 100": {"topology": nx.complete_graph(100), "workload": SHORT},
+        "hub with 500 interfaces": HUB,
         "path of 100": {"topology": "path:routers=100", "workload": f"{CATALOGUE},requests=5e4"},
-        "100,000 requests in flight": {
-            "workload": "zipf:catalogue=1e6,rate_per_s=3e6,requests=5e5"
-        },
-        "caches of 10": {"cache_size": 10, "workload": short},
+        "100,000 requests in flight": IN_FLIGHT,
+        "caches of 10": {"cache_size": 10, "workload": SHORT},
         "caches of a million": {"cache_size": 10**6, "workload": "zipf:catalogue=1e7,requests=2e6"},
     }
     learned = ("mec", "deep-q", "deep-q-coop")

@@ -1,10 +1,11 @@
 """Real traces in one cache and on GEANT, beside published policies.
 
-python -m benchmarks.traces FILE... [--tables cache network speed] [--peers PYTHON]
+python -m benchmarks.traces FILE... [--tables cache bytes network speed] [--peers PYTHON]
 """
 
 import argparse
 from pathlib import Path
+from statistics import harmonic_mean
 
 import numpy as np
 
@@ -12,6 +13,7 @@ import icnsim
 from benchmarks import peers
 from benchmarks.common import print_header, print_row, thousands, times
 
+ONE = "path:routers=1"
 EVICTIONS = ("arc", "s3-fifo", "sieve", "lhd", "w-tinylfu", "mec", "deep-q")
 PEERS = ("LIRS", "LeCaR", "Cacheus", "Hyperbolic", "ThreeLCache", "LRB")
 SCHEMES = (
@@ -30,7 +32,7 @@ def one_cache(workload, share, eviction):
     size = round(share * len(workload.contents))
     scheme = eviction if eviction in ("mec", "deep-q") else f"lru:eviction={eviction}"
     options = {"scheme": scheme, "cache_size": size, "sequential": True, "warmup": 0}
-    return icnsim.Simulation("path:routers=1", workload, **options)
+    return icnsim.Simulation(ONE, workload, **options)
 
 
 def print_percentages(label, shares):
@@ -55,6 +57,20 @@ def print_cache(workloads, python):
         print()
 
 
+def print_bytes(workloads, _):
+    """For the traces that have sizes."""
+    sizes = (0.2, 0.5, 1, 2, 5, 10, 20)
+    print_header("Hit ratio", *(f"{mb} MB" for mb in sizes))
+    for name, workload in workloads.items():
+        if "size_bytes" not in workload.contents.columns:
+            continue
+        for scheme in ("lru", "lru:eviction=gdsf", "mec", "deep-q"):
+            options = {"scheme": scheme, "sequential": True, "warmup": 0}
+            runs = (icnsim.run(ONE, workload, cache_bytes=f"{mb}MB", **options) for mb in sizes)
+            print_row(f"{name}, `{scheme}`", *(f"{run['hit_ratio']:.3f}" for run in runs))
+    print()
+
+
 def print_network(workloads, _):
     def delay_ms(workload, scheme):
         options = {"scheme": scheme, "cache_budget": round(0.05 * len(workload.contents))}
@@ -71,15 +87,25 @@ def print_network(workloads, _):
 
 def print_speed(workloads, python):
     print_header("Requests per CPU s, in 1%", "LRB", "`deep-q`", "x LRB")
+    speeds = []
     for name, workload in workloads.items():
         sim = one_cache(workload, 0.01, "deep-q")
         lrb = python and peers.libcachesim(python, sim, "LRB", 1)["requests_per_cpu_s"]
         ours = sim.run()["timing"]["requests_per_cpu_s"]
         print_row(name, thousands(lrb), thousands(ours), times(ours, lrb))
+        speeds.append((lrb, ours))
+    counts = [workload.requests for workload in workloads.values()]
+    lrb, ours = (all(own) and harmonic_mean(own, counts) for own in zip(*speeds, strict=True))
+    print_row("All together", thousands(lrb), thousands(ours), times(ours, lrb))
 
 
 def main():
-    tables = {"cache": print_cache, "network": print_network, "speed": print_speed}
+    tables = {
+        "cache": print_cache,
+        "bytes": print_bytes,
+        "network": print_network,
+        "speed": print_speed,
+    }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("files", nargs="+")
     parser.add_argument("--tables", nargs="+", choices=tables, default=list(tables))

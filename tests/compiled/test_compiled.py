@@ -46,7 +46,11 @@ def test_tables_of_several_owners_share_a_block_and_keep_their_rows_as_it_grows(
         if len(owners) == 1:
             owners.append(Notes())
     first, second = owners
-    assert np.flatnonzero(first.flags).tolist() == first.sums[first.flags].tolist() == [2, 9, 499, 99_999]
+    assert (
+        np.flatnonzero(first.flags).tolist()
+        == first.sums[first.flags].tolist()
+        == [2, 9, 499, 99_999]
+    )
     assert not second.flags.any() and not second.sums.any()
     addresses = [array.ctypes.data for one in owners for array in (one.flags, one.sums)]
     assert max(addresses) - min(addresses) < first.sums.strides[0] == 24
