@@ -62,7 +62,7 @@ def print_bytes(workloads, _):
     sizes = (0.2, 0.5, 1, 2, 5, 10, 20)
     print_header("Hit ratio", *(f"{mb} MB" for mb in sizes))
     for name, workload in workloads.items():
-        if "size_bytes" not in workload.contents.columns:
+        if not one_cache(workload, 0.01, "lru").network.contents.has_sizes:
             continue
         for scheme in ("lru", "lru:eviction=gdsf", "mec", "deep-q"):
             options = {"scheme": scheme, "sequential": True, "warmup": 0}

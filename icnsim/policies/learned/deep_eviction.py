@@ -35,7 +35,7 @@ class DeepQEviction(Random):
     """
 
     class Options(NetworkOptions, MemoryOptions):
-        margin: float = Field(0.15, ge=0, le=100)  # Or errors of prediction would swap contents.
+        margin: float = Field(0.5, ge=0, le=100)  # Or errors of prediction would swap contents.
         share: bool = False
 
     measures = True
