@@ -28,7 +28,7 @@ def resize(owners: Iterable[Tables], rows: int, *things: str) -> None:
             rooms = _new_rooms(olds, rows, block.row_bytes)
         for (owner, name), room in zip(members, rooms, strict=True):
             setattr(owner, name, room[:rows])
-            owner.rooms[name] = room, getattr(owner, name)
+            owner._rooms[name] = room, getattr(owner, name)
 
 
 def aligned_zeros(rows: int, dtype: np.dtype, row_bytes: int = 0) -> np.ndarray:
@@ -41,7 +41,7 @@ def aligned_zeros(rows: int, dtype: np.dtype, row_bytes: int = 0) -> np.ndarray:
 def _room(owner: Tables, name: str) -> np.ndarray:
     """The array that a table is the start of, unless its owner has replaced the table since."""
     table = getattr(owner, name)
-    room, given = owner.rooms.get(name, (table, table))
+    room, given = owner._rooms.get(name, (table, table))
     return room if given is table else table
 
 

@@ -90,6 +90,9 @@ class Table(Field):
 
     def __set__(self, owner: Tables, value: Any) -> None:
         array = np.asarray(value, self.dtype, None if self.block else "C")
+        if array.ndim != self.ndim:
+            name = f"{type(owner).__name__}.{self.name}"
+            raise ValueError(f"{name} is declared with ndim={self.ndim}, and is given {array.ndim}")
         vars(owner)[self.name] = array.view(PlainTable) if UNCOMPILED else array
         self.words(owner)[:] = (array.ctypes.data, *array.shape, *array.strides)[: self.width]
 
@@ -152,7 +155,7 @@ class Tables:
         self.words = np.zeros(sum(field.width for field in self.fields.values()), np.int64)
         self.address = self.words.ctypes.data
         self._cells: dict[Number, Any] = {}  # Python reads a memoryview faster than an array.
-        self.rooms: dict[str, tuple[np.ndarray, np.ndarray]] = {}  # For `resize`.
+        self._rooms: dict[str, tuple[np.ndarray, np.ndarray]] = {}  # For `resize`.
         self._hooks: dict[str, Any] = {}
         for name, field in self.fields.items():
             if isinstance(field, Number):

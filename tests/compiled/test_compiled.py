@@ -29,6 +29,12 @@ def test_python_and_compiled_code_share_fields_as_tables_grow():
     assert counter.total == 7
 
 
+def test_a_table_refuses_an_array_of_other_dimensions():
+    for owner, name in ((Counter(), "rows"), (Notes(), "sums")):
+        with pytest.raises(ValueError, match=f"{name} is declared with ndim=1"):
+            setattr(owner, name, np.zeros((4, 3)))
+
+
 class Notes(Tables):
     flags = table(np.bool_, per="entry")
     sums = table(np.float64, per="entry")
