@@ -110,6 +110,14 @@ def test_shared_weights_travel_as_counted_messages_and_draw_routers_together():
     assert shared["message_bytes"] == shared["packets"]["message"] * (50 + 4 * parameters)
 
 
+def test_a_router_acts_by_the_weights_that_it_has_heard_before_it_trains():
+    sim = icnsim.Simulation("path:routers=12", "zipf:requests=400", scheme="deep-q:share=true")
+    first = sim.networks.predictor.weights.copy()
+    sim.run()
+    changed = (sim.networks.predictor.weights != first).any(axis=1)
+    assert changed.sum() > np.count_nonzero(sim.networks.stack.learners.steps) == 4
+
+
 def test_shared_weights_take_little_of_a_slow_link():
     result, _ = run_sharing(True, rate_bps=2e5, content_bytes=100)
     faces, seconds = 4, 50

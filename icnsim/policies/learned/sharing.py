@@ -8,12 +8,13 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from icnsim.compiled import native, table
+from icnsim.compiled import native, part, table
 from icnsim.engine.actions import new_message, send_message
 from icnsim.engine.policy import CompiledEviction
-from icnsim.engine.state import State, random
+from icnsim.engine.state import NONE, State, random
 from icnsim.learning.layout import BINS, matrices
 from icnsim.policies.learned.networks import Networks
+from icnsim.policies.learned.predictor import Predictor
 
 if TYPE_CHECKING:
     from icnsim.engine.network import Network
@@ -25,6 +26,7 @@ LINK_SHARE = 0.01  # The most of a link's rate that weights may take.
 class Sharing(CompiledEviction):
     networks: Networks
 
+    predictor = part(Predictor)
     weights = table(np.float32, ndim=2)  # Those that are trained.
     shared = table(np.int32)  # Which of a router's parameters.
     sent = table(np.float32, ndim=2)  # By face: the payload, of which one at a time is under way.
@@ -68,7 +70,7 @@ class Sharing(CompiledEviction):
         message = net.packets[packet]
         if self.wants_reply[packet]:
             self.send_weights(net, message.face, False)
-        weights = self.weights[message.node]
-        theirs = self.sent[net.faces[message.face].reverse]
-        for index in range(len(self.shared)):
-            weights[self.shared[index]] = (weights[self.shared[index]] + theirs[index]) / 2
+        theirs, self.predictor.predicted = self.sent[net.faces[message.face].reverse], NONE
+        for weights in (self.weights[message.node], self.predictor.weights[message.node]):
+            for index in range(len(self.shared)):
+                weights[self.shared[index]] = (weights[self.shared[index]] + theirs[index]) / 2
