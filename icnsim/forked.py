@@ -13,7 +13,6 @@ from multiprocessing.connection import Connection, Pipe
 from operator import attrgetter, methodcaller
 from typing import Any
 
-import cloudpickle
 import gymnasium
 import polars as pl
 
@@ -26,7 +25,7 @@ def is_forked() -> bool:
     return os.getpid() != _IMPORTER
 
 
-class _Pickler(cloudpickle.Pickler):
+class _Pickler(own_policies.Pickler):
     def reducer_override(self, obj: Any) -> Any:
         """Polars would join a frame's chunks on its threads."""
         if isinstance(obj, pl.DataFrame):

@@ -2,7 +2,6 @@
 
 import inspect
 import re
-from annotationlib import Format
 from collections.abc import Callable, Iterator, Mapping
 from functools import cache
 from typing import Any, get_type_hints
@@ -10,6 +9,7 @@ from typing import Any, get_type_hints
 import pydantic
 
 from icnsim.errors import InputError
+from icnsim.hints import settled
 
 _BRANCHES = ("str", "int", "float")
 
@@ -61,23 +61,16 @@ def validate[Model: pydantic.BaseModel](
         raise InputError(": ".join([owner, given, message] if key else [owner, message])) from None
 
 
-def signature(function: Callable[..., Any], follow_wrapped: bool = True) -> inspect.Signature:
-    """A user's annotations may name what only a type checker has imported."""
-    return inspect.signature(
-        function, follow_wrapped=follow_wrapped, annotation_format=Format.FORWARDREF
-    )
-
-
 @cache
 def options_of(factory: Callable[..., Any]) -> type[Options]:
     """The options of a function or class: its `Options`, or else its named parameters."""
     if hasattr(factory, "Options"):
         return factory.Options
     function = factory.__init__ if inspect.isclass(factory) else factory
-    hints = get_type_hints(function, include_extras=True, format=Format.FORWARDREF)
+    hints = get_type_hints(settled(function), include_extras=True)
     fields: dict[str, Any] = {
         name: (hints.get(name, _type_of(given.default)), _default_of(given))
-        for name, given in signature(factory).parameters.items()
+        for name, given in inspect.signature(factory).parameters.items()
         if given.kind in (given.POSITIONAL_OR_KEYWORD, given.KEYWORD_ONLY)
     }
     return pydantic.create_model("Options", __base__=Options, **fields)

@@ -19,6 +19,7 @@ from numba.extending import intrinsic
 from icnsim.compiled.cache import kept
 from icnsim.compiled.convention import invoke
 from icnsim.compiled.plain import UNCOMPILED, or_plain
+from icnsim.hints import settled
 
 # Reference counting is the main cost of a packet loop. Without it (`_nrt`, not a public option)
 # compiled code cannot allocate, so Python grows the tables between bursts.
@@ -53,7 +54,7 @@ def _inner(function: Callable[..., Any], *fastmath: str, inline: bool = True) ->
     if UNCOMPILED:
         return function
     options = {"forceinline": inline, "no_cpython_wrapper": True, "fastmath": set(fastmath)}
-    return _Inner(function, targetoptions=_options(function) | options)
+    return _Inner(settled(function), targetoptions=_options(function) | options)
 
 
 def compiled[Function: Callable[..., Any]](function: Function) -> Function:
@@ -106,7 +107,7 @@ def address_of(method: Callable[..., Any], owner: type) -> int:
 @cache
 def _compile(function: Any, owner: type | None) -> Any:
     started = time.process_time()
-    function = getattr(function, "py_func", function)
+    function = settled(getattr(function, "py_func", function))
     declared = function
     if owner:  # The interface's annotations count, so a user's override needs none.
         bases = (base for base in reversed(owner.__mro__) if function.__name__ in vars(base))

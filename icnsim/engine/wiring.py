@@ -1,5 +1,6 @@
 """Connects policies to the routers' hooks, mailboxes and header fields."""
 
+import inspect
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
@@ -9,7 +10,7 @@ from icnsim.compiled import Tables, number, tell
 from icnsim.engine.policy import Policy
 from icnsim.engine.state import HOOK_NAMES, PACKET_KINDS, State
 from icnsim.errors import InputError
-from icnsim.names import signature
+from icnsim.hints import settled
 
 if TYPE_CHECKING:
     from icnsim.engine.network import Network
@@ -43,7 +44,7 @@ def wire(network: Network, policy: Policy, nodes: list[int]) -> None:
         earlier = np.asarray(column)[nodes]
         column[nodes] = own
         if name.startswith(("on_", "prepare")) and name != "on_offer":
-            count = len(signature(getattr(policy, name)).parameters) - 1
+            count = len(inspect.signature(settled(getattr(policy, name))).parameters) - 1
             for hook in set(earlier.tolist()) - {0}:
                 both = network.adopt(Both())
                 both.first, both.second = hook, own

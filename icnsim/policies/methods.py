@@ -8,7 +8,7 @@ from types import CodeType
 from typing import Any
 
 from icnsim.errors import InputError
-from icnsim.names import signature
+from icnsim.hints import settled
 
 log = logging.getLogger("icnsim")
 
@@ -50,13 +50,13 @@ def check_signatures(kind: type, hooks: Collection[str], model: type) -> None:
     for name in sorted(hooks):
         method, wanted = (
             getattr(kind, name),
-            list(signature(getattr(model, name)).parameters),
+            list(inspect.signature(getattr(model, name)).parameters),
         )
         if inspect.isgeneratorfunction(method) or inspect.iscoroutinefunction(method):
             raise InputError(f"{kind.__name__}.{name} cannot yield or await: use router.after")
         if inspect.isfunction(inspect.getattr_static(kind, name)):
             try:
-                signature(method, follow_wrapped=False).bind(*wanted)
+                inspect.signature(settled(method), follow_wrapped=False).bind(*wanted)
             except TypeError:
                 raise InputError(
                     f"{kind.__name__}.{name} must take ({', '.join(wanted)})"

@@ -14,6 +14,7 @@ from icnsim.analysis.references import references
 from icnsim.errors import InputError
 from icnsim.length import next_length
 from icnsim.names import validate
+from icnsim.policies.catalogue import HOMES
 from icnsim.policies.schemes import Choice, main_scheme, router_scheme
 from icnsim.settings import Settings
 from icnsim.simulation import Simulation
@@ -79,7 +80,8 @@ def _check(params: dict[str, Any]) -> tuple[dict[str, Any], list[str]]:
     code = [fingerprint(kind) for kind in kinds if is_own(kind)]
     named = {"topology": _identity(topology), "workload": _identity(workload)}
     code += [named["workload"]] * callable(workload)
-    code += map(function_fingerprint, settings.processes)
+    homes = (HOMES.get(getattr(choice.options, "home", "")) for choice in _choices(settings))
+    code += map(function_fingerprint, (*settings.processes, *filter(None, homes)))
     key = repr([params | named | {"seed": None}, code, hashes(inputs(params))])
     if key not in _checked:
         simulation = _simulation(params)

@@ -6,6 +6,7 @@ script or a notebook, is pickled whole.
 
 import ast
 import inspect
+import io
 import pickle
 import site
 import sys
@@ -23,6 +24,7 @@ import cloudpickle
 from icnsim.catalogues import CATALOGUES, catalogue
 from icnsim.compiled import Tables
 from icnsim.errors import InputError
+from icnsim.hints import settled
 from icnsim.names import Registry
 from icnsim.study.jobs import Job, digest
 
@@ -65,11 +67,12 @@ def pack(jobs: Iterable[Job]) -> bytes:
 
 
 def pack_registered() -> bytes:
-    """All the classes that the user has registered."""
-    return _pack([k for _, registry in _registries() for k in registry.values() if is_own(k)])
+    """All the classes and functions that the user has registered."""
+    known = (item for _, registry in _registries() for item in registry.values())
+    return _pack([item for item in known if is_own(item) or inspect.isfunction(item)])
 
 
-def _pack(kinds: list[type]) -> bytes:
+def _pack(kinds: list[Any]) -> bytes:
     sources = {name: source for kind in kinds for name, source in _sources(kind).items()}
     named = [
         (part, name, kind)
@@ -114,9 +117,15 @@ class _Importer(MetaPathFinder, SourceLoader):  # type: ignore[misc]
         return dict(self.sources.values())[path]
 
 
+class Pickler(cloudpickle.Pickler):
+    def reducer_override(self, obj: Any) -> Any:
+        return super().reducer_override(settled(obj) if inspect.isfunction(obj) else obj)
+
+
 def _pickled(value: object) -> bytes:
     try:
-        return cloudpickle.dumps(value)
+        Pickler(packed := io.BytesIO()).dump(value)
+        return packed.getvalue()
     except (TypeError, pickle.PicklingError) as error:
         raise InputError(f"your code cannot be sent to a worker: {error}") from None
 

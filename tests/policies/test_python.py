@@ -152,18 +152,6 @@ def test_options_are_the_keywords_of_init():
         run(admission="test-coin:q=1")
 
 
-def test_annotations_may_name_what_is_not_imported():
-    class Typed(icnsim.Strategy):
-        def on_interest(self, interest: Unknown) -> Unknown:  # noqa: F821
-            interest.fields["seen"] = True
-
-        def admit(self, content, journey: Unknown):  # noqa: F821
-            return journey.fields["seen"]
-
-    typed, plain = (icnsim.run("tree", "zipf:requests=500", scheme=s) for s in (Typed, "lru"))
-    assert typed["hit_ratio"] == plain["hit_ratio"] > 0
-
-
 def test_the_seed_fixes_each_routers_own_generator():
     requests = pl.DataFrame({"content": list(range(20)) * 20})
     first, again, other = (run(workload=requests, admission=Coin, seed=n) for n in (0, 0, 1))
