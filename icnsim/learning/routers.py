@@ -91,9 +91,10 @@ def _optimiser(shape: Shape, learning_rate: float) -> optax.GradientTransformati
     # The rates move together, so steps are damped where they agree, and not where they differ.
     inputs, rates = np.eye(len(first), dtype=np.float32), slice(1, 1 + SCALES)
     inputs[rates, rates] = 1.5 * np.linalg.inv(np.eye(SCALES) + 0.5 * _likeness(SCALES, 0.8))
-    # Few waits end in any one bin, so each shares its steps with its neighbours.
+    # Few waits end in any one bin, so each shares most of its step with its neighbours. The rest
+    # stays, for a loop, whose waits all end in one.
     outputs, bins = np.eye(last.shape[1], dtype=np.float32), _likeness(BINS, 0.6)
-    outputs[:BINS, :BINS] = bins / bins.sum(0)
+    outputs[:BINS, :BINS] = 0.7 * bins / bins.sum(0) + 0.3 * np.eye(BINS)
 
     def reshape_step(step: Any, _: Any) -> jax.Array:
         first, *between, last = matrices(shape.sizes, step)

@@ -217,3 +217,13 @@ def test_mec_follows_a_working_set_that_moves_under_a_few_steady_favourites():
     rows = pl.DataFrame({"time": steps, "content": contents})
     lru, mec = (icnsim.run("path:routers=1", rows, scheme=s)["hit_ratio"] for s in ("lru", "mec"))
     assert mec > 0.98 * lru
+
+
+def test_deep_q_finds_the_period_of_a_loop_within_a_few_turns():
+    rows = pl.DataFrame({"time": range(7000), "content": np.arange(7000) % 1400})
+    options = {"cache_size": 140, "sequential": True, "warmup": 0}
+    best, own = (
+        icnsim.run("path:routers=1", rows, scheme=scheme, **options)["hit_ratio"]
+        for scheme in ("lru:eviction=belady", "deep-q")
+    )
+    assert own > 0.6 * best
