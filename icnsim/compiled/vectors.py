@@ -1,4 +1,4 @@
-"""What Numba does not make quick by itself: logarithms, exponentials and bits.
+"""What Numba does not make quick by itself: logarithms, exponentials, hashes and bits.
 
 The functions of numbers take a float32, or a vector of `lanes.py`.
 """
@@ -27,6 +27,18 @@ def _lowest_bit(typing: Any, word: Any) -> Any:
 
 
 lowest_bit = or_plain(_lowest_bit, lambda word: (int(word) & -int(word)).bit_length() - 1)
+
+
+@compiled
+def without_lowest_bit(word: int) -> int:
+    return word & -2 << lowest_bit(word)  # `word - 1` would overflow for the highest.
+
+
+@compiled
+def scramble(key: int) -> int:
+    """A hash of 34 bits. The product is unsigned: LLVM assumes that signed ones never wrap."""
+    product = np.multiply(np.uint64(key & 2**63 - 1), np.uint64(0x2545F4914F6CDD1D))
+    return int(np.int64(product >> np.uint64(30)))
 
 
 @compiled

@@ -4,6 +4,7 @@ import numpy as np
 
 from icnsim.compiled import compiled, prefetch, prefetch_at, tell
 from icnsim.compiled.rows import LINE_BYTES
+from icnsim.compiled.vectors import scramble
 from icnsim.engine.routes import custodian_of, route
 from icnsim.engine.state import NONE, State
 
@@ -11,7 +12,7 @@ from icnsim.engine.state import NONE, State
 @compiled
 def bucket_of(net: State, node: int, content: int) -> int:
     # Mixing the node in last keeps one content's buckets together as it moves from hop to hop.
-    return (((content * 0x2545F4914F6CDD1D) >> 30) ^ node) & (len(net.buckets) - 1)
+    return (scramble(content) ^ node) & (len(net.buckets) - 1)
 
 
 @compiled

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from icnsim.compiled import Tables, ask, ask_python, native, number, resize, table
+from icnsim.compiled.vectors import scramble, without_lowest_bit
 
 
 class Counter(Tables):
@@ -68,6 +69,20 @@ def test_an_index_out_of_bounds_is_raised_through_a_call_by_address(row):
     counter.rows, counter.callee = [3, 4], counter.hook("add")
     with pytest.raises(IndexError):
         native(Counter.add_by_address, Counter)(counter, row)
+
+
+def scrambled(key: int) -> int:
+    return scramble(key)
+
+
+def rest(word: int) -> int:
+    return without_lowest_bit(word)
+
+
+def test_hashes_and_bits_hold_where_signed_arithmetic_would_wrap():
+    for key in (0, 7, 2**31 - 1, 2**62):
+        assert native(scrambled)(key) == (key * 0x2545F4914F6CDD1D) % 2**64 >> 30
+    assert [native(rest)(word) for word in (12, -(2**63), 1 - 2**63)] == [8, 0, -(2**63)]
 
 
 def test_a_python_callee_answers_or_raises():

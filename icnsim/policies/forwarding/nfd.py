@@ -6,6 +6,7 @@ import networkx as nx
 import numpy as np
 
 from icnsim.compiled import Record, record, table
+from icnsim.compiled.vectors import scramble
 from icnsim.engine.forwarding import send_interest
 from icnsim.engine.packets import free_packet
 from icnsim.engine.pit import find_out, stop_waiting
@@ -70,7 +71,7 @@ class Multicast(CompiledForwarding):
     def forward(self, net: State, pit: int, packet: int) -> int:
         interest, pending = net.packets[packet], net.pits[pit]
         key = ((interest.nonce << 7) + interest.retries) * len(net.nodes) + interest.node
-        place = ((key * 0x2545F4914F6CDD1D) >> 30) & (DEAD_NONCES - 1)
+        place = scramble(key) & (DEAD_NONCES - 1)
         if interest.face != LOCAL:
             is_dead = pending.first == NONE and self.sent_nonces[place] == key
             if is_dead or interest.hops >= HOP_LIMIT or self.is_looping(net, pit, interest):

@@ -16,7 +16,7 @@ import numpy as np
 from pydantic import Field
 
 from icnsim.compiled import header, native, number, record, table
-from icnsim.compiled.vectors import lowest_bit
+from icnsim.compiled.vectors import lowest_bit, without_lowest_bit
 from icnsim.engine.actions import new_message, send_message
 from icnsim.engine.entries import acquire, expect, expect_interest, hold, release
 from icnsim.engine.routes import custodian_of, route
@@ -132,7 +132,7 @@ class Cooperation(Learner):
         while holders:
             bit = self.renumbered[node, lowest_bit(holders)]
             renumbered |= 0 if bit == NONE else 1 << bit
-            holders &= holders - 1
+            holders = without_lowest_bit(holders)
         return renumbered
 
     def nearest_holder(self, net: State, entry: int, not_by: int) -> int:
@@ -144,7 +144,7 @@ class Cooperation(Learner):
             way = route(net, row.node, holder)
             if way.face != not_by and way.distance < limit:
                 return holder
-            holders &= holders - 1
+            holders = without_lowest_bit(holders)
         return NONE
 
     def choose_waypoint(self, net: State, entry: int, packet: int) -> int:

@@ -7,6 +7,7 @@ import numpy as np
 
 from icnsim.compiled import ask_python, compiled, number, part, record, table, tell_python
 from icnsim.compiled.objects import call_object, drop_object
+from icnsim.compiled.vectors import scramble
 from icnsim.engine.entries import find
 from icnsim.engine.forwarding import send_interest
 from icnsim.engine.policy import CompiledAdmission, CompiledEviction, CompiledForwarding
@@ -200,7 +201,7 @@ class Bridge(CompiledForwarding, CompiledAdmission, CompiledEviction):
         self.cargo.leaving = NONE
 
     def hint_for(self, node: int, address: int) -> int:
-        return (((address * 0x2545F4914F6CDD1D) >> 30) + node) & (len(self.hints) - 1)
+        return (scramble(address) + node) & (len(self.hints) - 1)
 
     def choose_victim(self, net: State, newcomer: int) -> int:
         node, content = net.entries[newcomer].node, net.entries[newcomer].content
