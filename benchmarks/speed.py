@@ -133,7 +133,7 @@ def print_schemes(given):
     ]
     cases = {f"`{scheme}`": {"scheme": scheme} for scheme in schemes}
     cases["`Busiest`, a Strategy in plain Python"] = {"scheme": Busiest}
-    icarus = peer_speed(given.peers, SPEED, rounds=1)
+    icarus = peer_speed(given.peers, SPEED)
     print_header("On the tree", "Requests per CPU s", "x Icarus's LRU")
     if icarus:
         print_row("Icarus, LCE and LRU", thousands(icarus), 1)
