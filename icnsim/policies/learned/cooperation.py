@@ -2,9 +2,9 @@
 
 A change to a cache floods down its holder's shortest-path tree, to each router for which the
 holder is one of the 64 nearest caches and is nearer than the custodian, by at most 64 faces of
-any router. Changes wait in a queue
-per interface. The operator's budget, `adverts` packets for each request made, goes to the
-waiting interfaces in turn, so advert traffic follows the request rate.
+any router. Changes wait in a queue per interface. The operator's budget, `adverts` packets for
+each request made, goes to the waiting interfaces in turn, so advert traffic follows the request
+rate.
 
 A belief in a copy that has gone costs detours and memory, and ignorance of a copy costs little.
 So a long queue takes only removals, and once a removal may have been lost, beliefs expire.

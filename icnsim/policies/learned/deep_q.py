@@ -86,7 +86,7 @@ class DeepQRouting(Thrifty, ThesisRouting):
         self.predictor.count(net, entry, net.packets[packet].request)
 
     def is_replayed(self, net: State, entry: int, face: int) -> bool:
-        """Once there are enough, a third of the fetches by the shortest path stand for them all."""
+        """Once there are enough, 30% of the fetches by the shortest path stand for them all."""
         row = net.entries[entry]
         is_usual = face == route(net, row.node, custodian_of(net, row.content)).face
         return not is_usual or self.predictor.fetches.written[row.node] < 2048 or random(net) < 0.3
