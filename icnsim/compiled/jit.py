@@ -13,11 +13,13 @@ from typing import Any, get_type_hints
 
 from numba import types
 from numba.core.cgutils import unpack_tuple
+from numba.core.compiler import Compiler
 from numba.core.registry import CPUDispatcher
 from numba.extending import intrinsic
 
 from icnsim.compiled.cache import kept
 from icnsim.compiled.convention import invoke
+from icnsim.compiled.pieces import PieceCompiler
 from icnsim.compiled.plain import UNCOMPILED, or_plain
 from icnsim.hints import settled
 
@@ -44,9 +46,13 @@ def _widened(args: tuple[Any, ...]) -> tuple[Any, ...]:
     return tuple(types.int64 if t in types.signed_domain else t for t in map(types.unliteral, args))
 
 
+def _is_ours(function: Callable[..., Any]) -> bool:
+    return function.__module__.startswith("icnsim.")
+
+
 def _options(function: Callable[..., Any]) -> dict[str, Any]:
     """A wrong index in a user's code raises IndexError. The tests check icnsim's own."""
-    return OPTIONS | {"boundscheck": not function.__module__.startswith("icnsim.")}
+    return OPTIONS | {"boundscheck": not _is_ours(function)}
 
 
 @cache
@@ -54,7 +60,8 @@ def _inner(function: Callable[..., Any], *fastmath: str, inline: bool = True) ->
     if UNCOMPILED:
         return function
     options = {"forceinline": inline, "no_cpython_wrapper": True, "fastmath": set(fastmath)}
-    return _Inner(settled(function), targetoptions=_options(function) | options)
+    compiler = PieceCompiler if _is_ours(function) else Compiler
+    return _Inner(settled(function), {}, _options(function) | options, compiler)
 
 
 def compiled[Function: Callable[..., Any]](function: Function) -> Function:
