@@ -11,7 +11,9 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
+from icnsim.compiled.columns import Hook
 from icnsim.compiled.convention import invoke
+from icnsim.compiled.linking import fact, invariant
 from icnsim.compiled.plain import object_at, or_plain
 
 
@@ -24,14 +26,19 @@ def _call_compiled(returns: Any) -> Any:
         def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
             takes = [types.int64, *wide]
             words = builder.inttoptr(values[0], values[0].type.as_pointer())
-            method, owner = (builder.load(builder.gep(words, [values[0].type(i)])) for i in (0, 1))
+            method, owner = (
+                invariant(builder, builder.gep(words, [cgutils.intp_t(i)])) for i in (0, 1)
+            )
+            if isinstance(hook, Hook):
+                method = fact(builder, f"{hook.column}.method", method)
             pointer = context.call_conv.get_function_type(returns, takes).as_pointer()
             callee = builder.inttoptr(method, pointer)
             given = zip(cgutils.unpack_tuple(builder, values[1]), args, wide, strict=True)
             passed = [owner, *(context.cast(builder, *argument) for argument in given)]
             return invoke(context, builder, callee, returns(*takes), passed)
 
-        return returns(types.int64, types.StarArgTuple.from_types(args)), generate
+        hook = address if isinstance(address, Hook) else types.int64
+        return returns(hook, types.StarArgTuple.from_types(args)), generate
 
     return or_plain(intrinsic(call), _call_plainly)
 

@@ -13,13 +13,12 @@ from typing import Any, get_type_hints
 
 from numba import types
 from numba.core.cgutils import unpack_tuple
-from numba.core.compiler import Compiler
 from numba.core.registry import CPUDispatcher
 from numba.extending import intrinsic
 
 from icnsim.compiled.cache import kept
 from icnsim.compiled.convention import invoke
-from icnsim.compiled.pieces import PieceCompiler
+from icnsim.compiled.linking import Facts, pipeline
 from icnsim.compiled.plain import UNCOMPILED, or_plain
 from icnsim.hints import settled
 
@@ -60,7 +59,7 @@ def _inner(function: Callable[..., Any], *fastmath: str, inline: bool = True) ->
     if UNCOMPILED:
         return function
     options = {"forceinline": inline, "no_cpython_wrapper": True, "fastmath": set(fastmath)}
-    compiler = PieceCompiler if _is_ours(function) else Compiler
+    compiler = pipeline(None if _is_ours(function) else {})
     return _Inner(settled(function), {}, _options(function) | options, compiler)
 
 
@@ -73,23 +72,31 @@ def seldom[Function: Callable[..., Any]](function: Function) -> Function:
     """As `compiled`, but kept out of its callers, which are laid out for not calling it."""
     inner = _inner(function, inline=False)
 
+    def overload(args: tuple[Any, ...]) -> Any:
+        inner.get_call_template(args, {})
+        return inner.overloads[_widened(args)]
+
+    marked = calling(overload, cold=True)
+    marked.py_func = function
+    return or_plain(marked, function)
+
+
+def calling(overload: Callable[[tuple[Any, ...]], Any], cold: bool) -> Any:
+    """A function that links and calls what `overload` has compiled for its arguments' types."""
+
     def call(typing: Any, *args: Any) -> Any:
-        general = tuple(getattr(kind, "general", kind) for kind in args)  # Compiled only once.
-        inner.get_call_template(general, {})
-        made = inner.overloads[_widened(general)]
+        made = overload(args)
 
         def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
             context.add_linking_libs([made.library])
             callee = context.declare_function(builder.module, made.fndesc)
             given = zip(unpack_tuple(builder, values[0]), args, made.signature.args, strict=True)
             passed = [context.cast(builder, *argument) for argument in given]
-            return invoke(context, builder, callee, made.signature, passed, cold=True)
+            return invoke(context, builder, callee, made.signature, passed, cold)
 
         return made.signature.return_type(types.StarArgTuple.from_types(args)), generate
 
-    marked = intrinsic(call)
-    marked.py_func = function
-    return or_plain(marked, function)
+    return intrinsic(call)
 
 
 def summing[Function: Callable[..., Any]](function: Function) -> Function:
@@ -102,18 +109,18 @@ def native[Function: Callable[..., Any]](function: Function, owner: type | None 
 
     Annotations give the signature: `int`, `float`, `bool` and classes of `Tables`.
     """
-    return function if UNCOMPILED else _compile(function, owner).entry_point
+    return function if UNCOMPILED else entry_point(function, owner).entry_point
 
 
 def address_of(method: Callable[..., Any], owner: type) -> int:
     """The address of a compiled method, for a hook."""
-    result = _compile(method, owner)
+    result = entry_point(method, owner)
     return int(result.library.get_pointer_to_function(result.fndesc.llvm_func_name))
 
 
 @cache
-def _compile(function: Any, owner: type | None) -> Any:
-    started = time.process_time()
+def entry_point(function: Any, owner: type | None) -> Any:
+    """Numba's record of a function or method that has machine code of its own."""
     function = settled(getattr(function, "py_func", function))
     declared = function
     if owner:  # The interface's annotations count, so a user's override needs none.
@@ -123,12 +130,17 @@ def _compile(function: Any, owner: type | None) -> Any:
     kinds = [hints[name] for name in ("return", *inspect.signature(declared).parameters)]
     returns, *takes = (SCALARS.get(kind) or kind.numba_type() for kind in kinds)
 
-    dispatcher = CPUDispatcher(function, targetoptions=_options(function))
     modules = {item.__module__ for item in (function, owner or function)}
-    with kept(dispatcher, modules, f"{function.__qualname__}{takes}"), _interruptible():
-        dispatcher.compile(returns(*takes))
+    return build(function, returns(*takes), modules, {})
+
+
+def build(function: Any, signature: Any, modules: set[str], facts: Facts) -> Any:
+    started = time.process_time()
+    dispatcher = CPUDispatcher(function, {}, _options(function), pipeline(facts))
+    with kept(dispatcher, modules, f"{function.__qualname__}{signature}"), _interruptible():
+        dispatcher.compile(signature)
     Stopwatch.compiling_s += time.process_time() - started
-    return dispatcher.overloads[tuple(takes)]
+    return dispatcher.overloads[signature.args]
 
 
 @contextmanager

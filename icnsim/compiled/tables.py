@@ -18,11 +18,15 @@ from numba.core.typing import templates
 from numba.extending import NativeValue, lower_builtin, models, register_model, unbox
 from numpy.typing import DTypeLike
 
+from icnsim.compiled.columns import Columns
 from icnsim.compiled.jit import SCALARS, address_of, compiled
+from icnsim.compiled.linking import fact, invariant
 from icnsim.compiled.plain import UNCOMPILED, PlainTable
 from icnsim.compiled.rows import Rows
 
 type Record = Any  # One row of a table, whose columns read as attributes in compiled code.
+# What the engine sets before a run and reads as a fact: a number, a length, or some columns.
+type Fixed = bool | tuple[str, ...]
 WORD = ir.IntType(64)
 
 
@@ -36,6 +40,7 @@ class Field:
 
     name: str
     width = 1
+    fixed: Fixed = False
     numba_type: Any
 
     def __set_name__(self, owner: type, name: str) -> None:
@@ -46,15 +51,16 @@ class Field:
         return owner.words[start : start + self.width]
 
     def load(self, context: Any, builder: Any, word: Any) -> Any:
-        return context.unpack_value(builder, self.numba_type, self.cast(context, builder, word))
+        value = context.unpack_value(builder, self.numba_type, self.cast(context, builder, word))
+        return fact(builder, self.name, value) if self.fixed else value
 
     def cast(self, context: Any, builder: Any, word: Any) -> Any:
         return builder.bitcast(word, context.get_data_type(self.numba_type).as_pointer())
 
 
 class Number(Field):
-    def __init__(self, kind: type) -> None:
-        self.kind, self.numba_type = kind, SCALARS[kind]
+    def __init__(self, kind: type, fixed: bool) -> None:
+        self.kind, self.numba_type, self.fixed = kind, SCALARS[kind], fixed
 
     def __get__(self, owner: Tables, _: type) -> Any:
         return self if owner is None else owner._cells[self][0]
@@ -66,6 +72,9 @@ class Number(Field):
 class Part(Field):
     def __init__(self, kind: type[Tables]) -> None:
         self.numba_type = kind.numba_type()
+
+    def load(self, context: Any, builder: Any, word: Any) -> Any:
+        return invariant(builder, word)
 
     def __set__(self, owner: Tables, value: Tables) -> None:
         vars(owner)[self.name] = value
@@ -83,10 +92,15 @@ ENTRY_BLOCK = Block("entry")
 
 
 class Table(Field):
-    def __init__(self, dtype: DTypeLike, ndim: int, per: str | None, block: Block | None) -> None:
+    def __init__(
+        self, dtype: DTypeLike, ndim: int, per: str | None, block: Block | None, fixed: Fixed
+    ) -> None:
         self.dtype, self.ndim, self.per, self.block = np.dtype(dtype), ndim, per, block
         self.width = 1 + ndim + bool(block and not block.row_bytes)
-        self.numba_type = Rows(numba.from_dtype(self.dtype), ndim, "A" if block else "C")
+        row, self.fixed = numba.from_dtype(self.dtype), fixed
+        if isinstance(fixed, tuple):
+            row = Columns(row, fixed)
+        self.numba_type = Rows(row, ndim, "A" if block else "C")
 
     def __set__(self, owner: Tables, value: Any) -> None:
         array = np.asarray(value, self.dtype, None if self.block else "C")
@@ -97,9 +111,11 @@ class Table(Field):
         self.words(owner)[:] = (array.ctypes.data, *array.shape, *array.strides)[: self.width]
 
     def load(self, context: Any, builder: Any, word: Any) -> Any:
-        words = [builder.load(builder.gep(word, [WORD(i)])) for i in range(self.width)]
-        for loaded in words:  # Or LLVM would read them again after every store.
-            loaded.set_metadata("invariant.load", builder.module.add_metadata([]))
+        words = [invariant(builder, builder.gep(word, [WORD(i)])) for i in range(self.width)]
+        if self.fixed is True:
+            words[1] = fact(builder, self.name, words[1])
+        if self.block and not self.block.row_bytes:
+            words[-1] = fact(builder, self.block.name, words[-1])
         address, *shape = words[: 1 + self.ndim]
         itemsize = WORD(self.dtype.itemsize)
         strides = words[1 + self.ndim :] or [WORD(self.block.row_bytes) if self.block else itemsize]
@@ -113,9 +129,9 @@ class Table(Field):
         return array._getvalue()
 
 
-def number[T](kind: type[T]) -> T:
+def number[T](kind: type[T], fixed: bool = False) -> T:
     """Declare an `int`, `float` or `bool` attribute, which starts at zero."""
-    return Number(kind)  # type: ignore[return-value]
+    return Number(kind, fixed)  # type: ignore[return-value]
 
 
 def part[T](kind: type[T]) -> T:
@@ -124,18 +140,22 @@ def part[T](kind: type[T]) -> T:
 
 
 def table(
-    dtype: DTypeLike, ndim: int = 1, per: str | None = None, block: Block | None = None
+    dtype: DTypeLike,
+    ndim: int = 1,
+    per: str | None = None,
+    block: Block | None = None,
+    fixed: Fixed = False,
 ) -> Any:
     """Declare an array attribute. `resize` gives it a zeroed row for each thing that it is `per`.
 
     Tables of one dimension may share a `block`, as all such tables per entry do.
     """
-    return Table(dtype, ndim, per, ENTRY_BLOCK if (per, ndim) == ("entry", 1) else block)
+    return Table(dtype, ndim, per, ENTRY_BLOCK if (per, ndim) == ("entry", 1) else block, fixed)
 
 
-def header(dtype: DTypeLike) -> Any:
+def header(dtype: DTypeLike, fixed: bool = False) -> Any:
     """Declare a number that packets carry, from 0: an array with an item for each packet."""
-    return Table(np.float64 if np.dtype(dtype).kind == "f" else np.int64, 1, "header", None)
+    return Table(np.float64 if np.dtype(dtype).kind == "f" else np.int64, 1, "header", None, fixed)
 
 
 class Tables:
@@ -176,6 +196,10 @@ class Tables:
             self._hooks[name] = np.array([method, self.address])
         return self._hooks[name].ctypes.data
 
+    def hooked(self) -> list[str]:
+        """The methods that have been made hooks."""
+        return list(self._hooks)
+
     def tables_per(self, *things: str) -> list[Table]:
         return [f for f in self.fields.values() if isinstance(f, Table) and f.per in things]
 
@@ -191,12 +215,6 @@ class TablesType(types.Type):
     @property
     def key(self) -> type[Tables]:
         return self.owner
-
-    @property
-    def general(self) -> Any:
-        """Without what a subclass of `Assuming` assumes."""
-        bases = (base for base in self.owner.__mro__ if issubclass(base, Tables))
-        return TablesType(next(base for base in bases if not hasattr(base, "zero_columns")))
 
     def method(self, name: str) -> Any:
         return types.Dispatcher(compiled(getattr(self.owner, name)))

@@ -8,22 +8,25 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import simpy
 
 from icnsim.compiled import native
+from icnsim.compiled.specialising import specialised
 from icnsim.engine.calendar import take_event
 from icnsim.engine.clock import PACKETS, REQUESTS
+from icnsim.engine.facts import facts_of
 from icnsim.engine.loop import (
     burst,
     handle,
     is_finished,
     next_due,
     next_request_time,
-    plain_burst,
     ring,
 )
 from icnsim.engine.requests import replay
-from icnsim.engine.state import NONE, PlainState
+from icnsim.engine.state import NONE, State
 
 if TYPE_CHECKING:
     from icnsim.engine.network import Network
+
+LONG_RUN = 250_000  # Requests. A shorter run is not made to wait for a loop of its own.
 
 type Process = Generator[simpy.Event, Any]
 
@@ -59,8 +62,8 @@ class Burst(Driver):
     def __init__(self, network: Network) -> None:
         super().__init__(network)
         self.next_due = native(next_due)
-        self.choose_loop()  # So that it is compiled now.
-        self.epoch = NONE
+        self.burst = native(burst)
+        self.chosen_for: tuple[int, ...] = ()
         self.turn: simpy.Event | None = None
         self.turn_s = inf
 
@@ -68,10 +71,11 @@ class Burst(Driver):
         if self.turn_s > self.env.now:
             self.wait_until(self.env.now)
 
-    def choose_loop(self) -> None:
-        """Once a network runs, only a failure can end its plainness."""
-        self.epoch = self.net.epoch
-        self.burst = native(plain_burst) if PlainState.holds_for(self.net) else native(burst)
+    def run_loop(self, net: State, to_the_end: bool) -> None:
+        state = net.epoch, len(net.entries), len(self.network.tables)
+        if state != self.chosen_for and max(net.requests, net.issued) >= LONG_RUN:
+            self.chosen_for, self.burst = state, specialised(burst, facts_of(self.network))
+        self.burst(net, to_the_end)
 
     def wait_until(self, time_s: float) -> None:
         self.turn, self.turn_s = self.env.at(time_s, PACKETS), time_s
@@ -88,10 +92,8 @@ class Burst(Driver):
             if theirs_s <= ours_s:
                 self.wait_until(theirs_s)
                 return
-            if self.epoch != net.epoch:
-                self.choose_loop()
             net.until = theirs_s
-            network.step(self.burst, not finished)
+            network.step(self.run_loop, not finished)
         if not finished:
             raise RuntimeError("requests are waiting, but no packet is on its way")
         self.turn_s = inf

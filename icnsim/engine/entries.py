@@ -135,9 +135,9 @@ def remember(net: State, entry: int) -> None:
             newest.later, candidate.later = candidate.later, NONE
             router.remembered -= 1
             release(net, oldest)
-            coming = net.entries[newest.later]
-            expect(net, coming.node, coming.content)
-            expect_rows(net, coming.later)
+        coming = net.entries[net.entries[router.newest].later]
+        expect(net, coming.node, coming.content)
+        expect_rows(net, coming.later)
 
 
 def rehash(net: State) -> None:

@@ -22,7 +22,6 @@ from icnsim.engine.state import (
     STALE,
     START,
     WAKE,
-    PlainState,
     State,
 )
 from icnsim.engine.store import evict
@@ -110,10 +109,6 @@ def is_cramped(net: State) -> bool:
 
 def next_due(net: State) -> float:
     return min(next_time(net), next_request_time(net))
-
-
-def plain_burst(net: PlainState, to_the_end: bool) -> None:
-    burst(net, to_the_end)
 
 
 @compiled

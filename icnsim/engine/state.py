@@ -1,11 +1,8 @@
 """All that a running network knows, as tables. Times are in seconds; things are row numbers."""
 
-from typing import ClassVar
-
 import numpy as np
 
 from icnsim.compiled import Tables, compiled, header, number, record, table
-from icnsim.compiled.assuming import Assuming
 from icnsim.compiled.tables import ENTRY_BLOCK, Block
 
 NONE = -1
@@ -202,10 +199,10 @@ class State(Tables):
     until = number(float)  # The loop returns to Python before any event at this time or later.
     seeds = table(np.uint64)
 
-    nodes = table(NODE, per="node")
-    hooks = table(HOOKS, per="node")
+    nodes = table(NODE, per="node", fixed=("memory", "learns"))
+    hooks = table(HOOKS, per="node", fixed=HOOK_NAMES)
     mailboxes = table(np.int64, ndim=2)  # Each node's hook for the messages of each channel.
-    faces = table(FACE, per="face")
+    faces = table(FACE, per="face", fixed=("shaped",))
     custodians = table(np.int32)  # Per content, or a single one for all.
 
     routes = table(ROUTE, ndim=2)
@@ -230,7 +227,9 @@ class State(Tables):
 
     # Timers and clients take rows of these tables too.
     packets = table(PACKET, per="packet", block=PACKET_BLOCK)
-    headers = table(np.int64, ndim=2)  # A row for each field that was declared with `header`.
+    headers = table(
+        np.int64, ndim=2, fixed=True
+    )  # A row for each field that was declared with `header`.
     ack_qs = table(np.float64, per="packet")  # The upstream's best Q.
     spare_packets = table(np.int32, per="packet")
     packets_used = number(int)
@@ -245,8 +244,10 @@ class State(Tables):
     buckets = table(np.int32)
     costs = table(COST, per="measured entry", block=ENTRY_BLOCK)
     freshness = table(FRESHNESS, per="fresh entry")
-    fresh_until = header(float)  # Carried only where the TTL counts from the origin.
-    lacking_bytes = header(int)  # Carried only where caches of objects meet requests with sizes.
+    fresh_until = header(float, fixed=True)  # Carried only where the TTL counts from the origin.
+    lacking_bytes = header(
+        int, fixed=True
+    )  # Carried only where caches of objects meet requests with sizes.
     victims = table(np.int32, per="listed entry")  # Those that have left for the present newcomer.
 
     pits = table(PIT, per="pit", block=PIT_BLOCK)
@@ -270,12 +271,12 @@ class State(Tables):
     pause_at = number(int)
     requesters = table(np.int64, per="packet")  # The hook that hears how a request ends.
     # Hooks of `icnsim.clients`. The first two take over a row of the workload, and a request.
-    play = number(int)
-    download = number(int)
+    play = number(int, fixed=True)
+    download = number(int, fixed=True)
     on_chunk = number(int)
     on_chunk_lost = number(int)
     on_chunk_late = number(int)
-    on_end = number(int)
+    on_end = number(int, fixed=True)
     made_for = table(record(row="i8", group="i4"), per="packet")  # Kept if there is `on_end`.
     request_groups = table(np.int32)
 
@@ -284,18 +285,22 @@ class State(Tables):
     most_actions = number(int)
     open_ended = number(bool)  # The run goes on to a given time, whenever its requests end.
 
-    sequential = number(bool)
-    sized = number(bool)
-    measures = number(bool)
-    tracing = number(bool)
-    fallible = number(bool)  # A link has a rate or loses packets, or something has failed.
-    timed = number(bool)  # Every waiter has a timer, not only those that a loss has struck.
+    sequential = number(bool, fixed=True)
+    sized = number(bool, fixed=True)
+    measures = number(bool, fixed=True)
+    tracing = number(bool, fixed=True)
+    fallible = number(
+        bool, fixed=True
+    )  # A link has a rate or loses packets, or something has failed.
+    timed = number(
+        bool, fixed=True
+    )  # Every waiter has a timer, not only those that a loss has struck.
     lifetime = number(float)
     # Per content, its packets on links. Kept where timers must end circles of waits, though no
     # lifetime was given: they then run out only once nothing is on its way.
-    on_links = table(np.int32)
+    on_links = table(np.int32, fixed=True)
     retries = number(int)
-    ttl = number(float)
+    ttl = number(float, fixed=True)
     content_bytes = number(int)
     header_bytes = number(int)
 
@@ -311,7 +316,7 @@ class State(Tables):
     windows = table(WINDOW)
     windows_per_request = number(float)
     bins = table(WINDOW)  # The same by time, if `bin_s` is set.
-    bin_s = number(float)
+    bin_s = number(float, fixed=True)
     histogram = table(BIN)
     stretch = number(float)
     stretched = number(int)
@@ -324,20 +329,6 @@ class State(Tables):
     pit_expiries = number(int)
     trace = table(TRACE, per="trace")
     traced = number(int)
-
-
-class PlainState(Assuming, State):
-    """Ideal links, and policies that only keep a cache. Its loop is a tenth quicker."""
-
-    zero = (
-        *("tracing", "fallible", "timed", "measures", "sized", "sequential", "ttl", "bin_s"),
-        *("play", "download", "on_end", "headers", "fresh_until", "lacking_bytes", "on_links"),
-    )
-    zero_columns: ClassVar = {
-        "hooks": (*TRIGGERS, *FORWARDING_HOOKS, "looks_up", "prepare", "on_request", "on_offer"),
-        "nodes": ("memory", "learns"),
-        "faces": ("shaped",),
-    }
 
 
 @compiled

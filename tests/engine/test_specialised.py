@@ -1,0 +1,54 @@
+"""A long run's own loop gives the results of the general one."""
+
+import pytest
+
+import icnsim
+from icnsim.compiled.specialising import Method
+from icnsim.engine import drivers
+from icnsim.engine.facts import facts_of
+from icnsim.policies.eviction.recency import Lru
+
+WORKLOAD = "zipf:catalogue=3000,requests=6000"
+
+
+class Newest(Lru):
+    def choose_victim(self, net, newcomer):
+        return self.queue(net, newcomer, 0).back
+
+
+def simulation(**options):
+    return icnsim.Simulation("topozoo/Geant2012", WORKLOAD, **{"cache_size": 50, **options})
+
+
+def figures(**options):
+    summary = simulation(**options).run().summary
+    return {key: value for key, value in summary.items() if key != "timing"}
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        {"outages": ["DE:10:20"]},
+        {"per_router": {"DE": "lru:eviction=fifo", "NL": "lfu"}},
+        {"scheme": "best-route", "rate_bps": 1e6, "queue": 3, "loss": 0.02, "ttl_s": 5},
+        {"scheme": "mec-coop", "cache_size": None, "cache_bytes": "50kB", "sequential": True},
+    ],
+    ids=["plain", "failure", "mixed", "lossy", "learned"],
+)
+def test_results_are_the_same(options, monkeypatch):
+    general = figures(**options)
+    made = []
+    monkeypatch.setattr(drivers, "LONG_RUN", 0)
+    monkeypatch.setattr(drivers, "facts_of", lambda n: made.append(facts_of(n)) or made[-1])
+    assert figures(**options) == general
+    assert made[-1]["fallible"] == bool({"outages", "loss"} & set(options))
+
+
+def test_a_hook_is_a_fact_only_if_it_has_one_built_in_method():
+    assert facts_of(simulation().network)["choose_victim.method"] == Method(Lru, "choose_victim")
+    mixed = facts_of(simulation(per_router={"DE": "lru:eviction=fifo"}).network)
+    assert "choose_victim.method" not in mixed
+    assert mixed["on_hit.method"] == Method(Lru, "on_hit")
+    own = simulation(scheme=icnsim.Scheme(eviction=Newest))
+    assert not [name for name in facts_of(own.network) if name.endswith(".method")]
