@@ -14,11 +14,22 @@ from typing import Any
 import numba
 import platformdirs
 from llvmlite.binding import get_host_cpu_name
+from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 
 PACKAGE = Path(__file__).parents[1]
 IMPORTED_AT = time.time()
 
 log = logging.getLogger("icnsim")
+
+
+class _QuickCache(FunctionCache):
+    """To load, Numba would first import all that it needs to compile: a fifth of a small run."""
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        rtsys.initialize(context)
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(signature, context)
 
 
 @contextmanager
@@ -39,7 +50,7 @@ def kept(dispatcher: Any, modules: set[str], label: str) -> Iterator[None]:
             for file in _files(folder):
                 file.unlink(missing_ok=True)
             _announce(f"Compiling to machine code: up to a minute, once. It is kept in {_root()}")
-        dispatcher.enable_caching()
+        dispatcher._cache = _QuickCache(dispatcher.py_func)
     except (OSError, RuntimeError) as error:
         _cannot_keep(error)
     finally:

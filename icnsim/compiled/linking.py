@@ -104,11 +104,13 @@ def pipeline(facts: Facts | None) -> type:
     """For a function with machine code of its own, or with None for a piece of others."""
 
     class Linking(Compiler):
-        def __init__(self, *args: Any) -> None:
-            super().__init__(*args)
+        def compile_extra(self, function: Any) -> CompileResult:
             kind = _Piece if facts is None else _Whole
-            self.state.library = library = kind(self.state.targetctx.codegen(), "icnsim")
+            self.state.library = library = kind(
+                self.state.targetctx.codegen(), function.__qualname__
+            )
             library.facts = facts
             library.enable_object_caching()
+            return super().compile_extra(function)
 
     return Linking

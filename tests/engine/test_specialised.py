@@ -29,8 +29,8 @@ def figures(**options):
     "options",
     [
         {},
-        {"outages": ["DE:10:20"]},
-        {"per_router": {"DE": "lru:eviction=fifo", "NL": "lfu"}},
+        {"outages": [{"node": "4", "from_s": 10, "until_s": 20}]},
+        {"per_router": {"4": "lru:eviction=fifo", "0": "lfu"}},
         {"scheme": "best-route", "rate_bps": 1e6, "queue": 3, "loss": 0.02, "ttl_s": 5},
         {"scheme": "mec-coop", "cache_size": None, "cache_bytes": "50kB", "sequential": True},
     ],
@@ -47,8 +47,8 @@ def test_results_are_the_same(options, monkeypatch):
 
 def test_a_hook_is_a_fact_only_if_it_has_one_built_in_method():
     assert facts_of(simulation().network)["choose_victim.method"] == Method(Lru, "choose_victim")
-    mixed = facts_of(simulation(per_router={"DE": "lru:eviction=fifo"}).network)
+    mixed = facts_of(simulation(per_router={"4": "lru:eviction=fifo"}).network)
     assert "choose_victim.method" not in mixed
     assert mixed["on_hit.method"] == Method(Lru, "on_hit")
-    own = simulation(scheme=icnsim.Scheme(eviction=Newest))
+    own = simulation(eviction=Newest)
     assert not [name for name in facts_of(own.network) if name.endswith(".method")]

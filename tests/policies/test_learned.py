@@ -42,6 +42,15 @@ def test_a_cache_of_bytes_prefers_many_small_contents_to_one_large(scheme):
     assert result["hit_ratio"] > 0.8
 
 
+def test_deep_q_keeps_tiny_contents_through_a_scan_of_large_ones():
+    """Neither kind has ever come back, and a hundred tiny ones take the room of one large one."""
+    tiny, large = np.arange(500), np.arange(500, 20_500)
+    contents = np.concatenate([tiny, large, tiny])
+    rows = pl.DataFrame({"content": contents, "size_bytes": np.where(contents < 500, 100, 10_000)})
+    options = {"scheme": "deep-q", "cache_bytes": 10**6, "warmup": 20_500, "sequential": True}
+    assert icnsim.run("path:routers=1", rows, **options)["hit_ratio"] == 1
+
+
 def test_deep_q_learns_when_a_content_will_come_back():
     """Each content comes twice, 200 requests apart, so a cache of 50 can serve an eighth."""
     pairs = np.arange(20_000).reshape(-1, 1, 200).repeat(2, axis=1).ravel()

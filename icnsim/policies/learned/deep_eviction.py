@@ -24,6 +24,9 @@ if TYPE_CHECKING:
 
 CANDIDATES = 32
 SIZED_CANDIDATES = 256  # A few large contents may fill much of a cache of bytes.
+# Granted to every content over a router's life, as by Jeffreys' prior. Rates below that are mostly
+# noise, which must not outweigh size.
+UNSEEN_REQUESTS = 0.5
 VALUE = record(due="f8", score="f8")  # The score holds until the router's clock is `due`.
 
 
@@ -123,7 +126,8 @@ class DeepQEviction(Random):
         to_hazards(self.predictor.outputs, self.hazards)
         since = self.predictor.demand.contents[entry].clock
         saving = (net.costs[entry].q + TINY) / max(room_for(net, entry), 1)
-        value.score = saving * worth(self.hazards, now - since, now / 2)
+        unseen = UNSEEN_REQUESTS / (now + 1) if net.sized else 0.0
+        value.score = saving * (worth(self.hazards, now - since, now / 2) + unseen)
         floor = min(3 * self.hands[net.entries[entry].node].lowest, 0.8 * value.score) / saving
         due = since + steady_until(self.hazards, now - since, floor)
         value.due = min(due, now + now / 8 + 0.05)  # A young network soon knows better.
