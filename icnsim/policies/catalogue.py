@@ -83,7 +83,7 @@ EVICTION = Registry[Any](
         "mec": "learned.mec:Mec",
         "mec-coop": "learned.mec:CoopMec",
         "deep-q": "learned.deep_eviction:DeepQEviction",
-        "deep-q-coop": "learned.deep_eviction:CoopDeepQEviction",
+        "deep-q-coop": "learned.deep_eviction:DeepQEviction",
     },
 )
 PARTS = {registry.kind: registry for registry in (FORWARDING, ADMISSION, EVICTION)}

@@ -13,7 +13,7 @@ from icnsim.engine.store import room_for
 from icnsim.learning.layout import WAYS
 from icnsim.policies.learned.demand import MemoryOptions, remember
 from icnsim.policies.learned.hazards import ENDS, steady_until, to_hazards, worth
-from icnsim.policies.learned.mec import TINY, CoopMarginOptions
+from icnsim.policies.learned.mec import TINY
 from icnsim.policies.learned.networks import NetworkOptions, Networks
 from icnsim.policies.learned.predictor import Predictor
 from icnsim.policies.learned.sharing import Sharing
@@ -135,8 +135,3 @@ class DeepQEviction(Random):
 
 class SharingEviction(Sharing, DeepQEviction):
     pass
-
-
-class CoopDeepQEviction(DeepQEviction):
-    class Options(CoopMarginOptions, DeepQEviction.Options):
-        pass

@@ -162,10 +162,6 @@ class Mec(Valued):
             self.rescore_all(net, node)
 
 
-class CoopMarginOptions(Options):
-    margin: float = Field(0.25, ge=0, le=100)  # Damps routers' reactions to each other.
-
-
 class CoopMec(Mec):
-    class Options(CoopMarginOptions, Mec.Options):
-        pass
+    class Options(Mec.Options):
+        margin: float = Field(0.25, ge=0, le=100)  # Damps routers' reactions to each other.

@@ -38,7 +38,7 @@ class NetworkOptions(Options):
     learning_rate: float = Field(0.02, gt=0, le=1)
     batch_size: int = Field(160, ge=1, le=4096)
     target_interval: int = Field(20, ge=1, lt=2**31)  # In a router's gradient steps.
-    train_interval: int = Field(2000, ge=1)  # In requests.
+    train_interval: int = Field(4000, ge=1)  # In requests.
     load: str | None = None
     frozen: bool = False
 
