@@ -15,6 +15,7 @@ from benchmarks.common import in_new_process, peak_mb, print_header, print_row, 
 from benchmarks.readers import write
 from benchmarks.speed import Busiest
 from icnsim import balancer, gym
+from icnsim.compiled.jit import Stopwatch
 
 
 def network(routers):
@@ -113,9 +114,9 @@ def cost(feature, **sizes):
     with tempfile.TemporaryDirectory() as folder:
         work = feature(Path(folder), **sizes)
         reset_peak()
-        started = time.process_time()
+        started = time.process_time() - Stopwatch.compiling_s
         work()
-        return time.process_time() - started, peak_mb()
+        return time.process_time() - Stopwatch.compiling_s - started, peak_mb()
 
 
 def measure(name):

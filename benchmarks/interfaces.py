@@ -61,7 +61,7 @@ def print_features(_):
             return command(*(paths.get(word, word) for word in words))[0]
 
         for line, (small, large) in FEATURES.items():
-            small_s, large_s = min(wall_s(line, small) for _ in range(2)), wall_s(line, large)
+            small_s, large_s = (min(wall_s(line, n) for _ in range(2)) for n in (small, large))
             cells = f"{small:,}", f"{small_s:.1f}", f"{large:,}", f"{large_s:.1f}"
             print_row(f"`icnsim {line}`", *cells)
 

@@ -5,6 +5,7 @@ import tempfile
 from pathlib import Path
 
 from benchmarks.common import command, print_header, print_row
+from icnsim.engine.drivers import LONG_RUN
 
 STUDY = """
 seeds = {seeds}
@@ -25,7 +26,7 @@ def sweep(out, workers, seeds=6, requests=1e7):
 
 def print_sweeps(_):
     with tempfile.TemporaryDirectory() as folder:
-        sweep(Path(folder, "compiled"), 1, seeds=1, requests=1000)
+        sweep(Path(folder, "compiled"), 1, seeds=1, requests=LONG_RUN)
         serial_s, serial = sweep(Path(folder, "serial"), 1)
         parallel_s, parallel = sweep(Path(folder, "parallel"), 2)
         again_s, _ = sweep(Path(folder, "parallel"), 2)

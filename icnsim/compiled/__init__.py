@@ -3,7 +3,7 @@
 from icnsim.compiled.calls import ask, ask_python, tell, tell_python
 from icnsim.compiled.growth import resize
 from icnsim.compiled.jit import compiled, native, seldom, summing
-from icnsim.compiled.rows import prefetch, prefetch_at, prefetch_row
+from icnsim.compiled.rows import prefetch, prefetch_row
 from icnsim.compiled.tables import Record, Tables, header, number, part, record, table
 
 __all__ = [
@@ -17,7 +17,6 @@ __all__ = [
     "number",
     "part",
     "prefetch",
-    "prefetch_at",
     "prefetch_row",
     "record",
     "resize",

@@ -3,9 +3,9 @@
 Numba would optimise each function, and make machine code of it, again at every level of the calls
 above it. Here that is done once, at the top.
 
-Until then some values are open: `fact` passes them through a function that has no body yet. An
-entry point gives each a body that returns the value as it is, or else a constant that is known to
-equal it. So the same code is linked again for the facts of one run, without being compiled again.
+Until then some values are open: `fact` passes them through a function that can be replaced. An
+entry point has each return the value as it is, or else a constant that is known to equal it. So the
+same code is linked again for the facts of one run, without Numba's compiling it again.
 """
 
 from collections.abc import Mapping
@@ -24,7 +24,10 @@ type Facts = Mapping[str, int | CompileResult]  # A compiled function stands for
 def fact(builder: Any, name: str, value: Any) -> Any:
     kind = ir.FunctionType(value.type, [value.type])
     function = cgutils.get_or_insert_function(builder.module, kind, OPEN + name)
-    function.attributes.update(("readnone", "nounwind", "willreturn", "speculatable"))
+    if function.is_declaration:
+        function.linkage = "linkonce"  # LLVM does not look into a body that may be replaced.
+        function.attributes.update(("readnone", "nounwind", "willreturn", "speculatable"))
+        ir.IRBuilder(function.append_basic_block()).ret(function.args[0])
     return builder.call(function, [value])
 
 
@@ -53,7 +56,7 @@ class _Whole(JITCodeLibrary):
     exported: set[str]
 
     def finalize(self) -> None:
-        self.exported = {function.name for function in self.get_defined_functions()}
+        self.exported = {f.name for f in self.get_defined_functions() if not _is_open(f)}
         super().finalize()
 
     def _optimize_final_module(self) -> None:
@@ -73,7 +76,7 @@ class _Whole(JITCodeLibrary):
         Internal linkage will not do: LLVM's loader finds even those by name.
         """
         for function in self.get_defined_functions():
-            if function.name not in self.exported:
+            if function.name not in self.exported and not _is_open(function):
                 function.linkage = "private"
 
     def _settle(self, unsettled: list[Any]) -> None:
@@ -97,7 +100,7 @@ class _Whole(JITCodeLibrary):
 
 
 def _is_open(function: Any) -> bool:
-    return function.is_declaration and function.name.startswith(OPEN)
+    return function.name.startswith(OPEN) and function.linkage == binding.Linkage.linkonce_any
 
 
 def pipeline(facts: Facts | None) -> type:

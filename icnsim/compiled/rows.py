@@ -95,6 +95,10 @@ def prefetch(table: Any, row: int) -> None:
 
 @compiled
 def prefetch_row(table: Any, row: int) -> None:
-    """For a table that starts a block of two cache lines a row."""
-    prefetch(table, row)
-    prefetch_at(np.intp(table.ctypes.data) + row * table.strides[0] + LINE_BYTES)
+    """For a table that starts a block: its row of each table there."""
+    size = table.strides[0]
+    start = np.intp(table.ctypes.data) + row * size
+    for offset in range(0, size, LINE_BYTES):
+        prefetch_at(start + offset)
+    if size % LINE_BYTES:
+        prefetch_at(start + size - 1)

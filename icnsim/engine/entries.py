@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from icnsim.compiled import compiled, prefetch, prefetch_at, tell
-from icnsim.compiled.rows import LINE_BYTES
+from icnsim.compiled import compiled, prefetch, prefetch_row, tell
 from icnsim.compiled.vectors import scramble
 from icnsim.engine.routes import custodian_of, route
 from icnsim.engine.state import NONE, State
@@ -22,20 +21,10 @@ def expect(net: State, node: int, content: int) -> None:
 
 
 @compiled
-def expect_rows(net: State, entry: int) -> None:
-    """Start to load an entry's row of every table."""
-    size = net.entries.strides[0]
-    start = np.intp(net.entries.ctypes.data) + entry * size
-    for offset in range(0, size, LINE_BYTES):
-        prefetch_at(start + offset)
-    prefetch_at(start + size - 1)
-
-
-@compiled
 def expect_interest(net: State, node: int, content: int) -> None:
     """A router that remembers contents probably has an entry, first in its bucket."""
     if net.nodes[node].memory > 0:
-        expect_rows(net, net.buckets[bucket_of(net, node, content)])
+        prefetch_row(net.entries, net.buckets[bucket_of(net, node, content)])
     else:
         expect(net, node, content)
 
@@ -137,7 +126,7 @@ def remember(net: State, entry: int) -> None:
             release(net, oldest)
         coming = net.entries[net.entries[router.newest].later]
         expect(net, coming.node, coming.content)
-        expect_rows(net, coming.later)
+        prefetch_row(net.entries, coming.later)
 
 
 def rehash(net: State) -> None:

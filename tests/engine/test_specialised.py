@@ -1,19 +1,26 @@
 """A long run's own loop gives the results of the general one."""
 
+import numba
 import pytest
 
 import icnsim
 from icnsim.compiled.specialising import Method
 from icnsim.engine import drivers
 from icnsim.engine.facts import facts_of
+from icnsim.engine.state import NONE
 from icnsim.policies.eviction.recency import Lru
 
 WORKLOAD = "zipf:catalogue=3000,requests=6000"
 
 
-class Newest(Lru):
+@numba.njit
+def node_of(net, entry):
+    return NONE if net.tracing else net.entries[entry].node
+
+
+class OwnLru(Lru):
     def choose_victim(self, net, newcomer):
-        return self.queue(net, newcomer, 0).back
+        return self.queues[node_of(net, newcomer), 0].front
 
 
 def simulation(**options):
@@ -50,5 +57,10 @@ def test_a_hook_is_a_fact_only_if_it_has_one_built_in_method():
     mixed = facts_of(simulation(per_router={"4": "lru:eviction=fifo"}).network)
     assert "choose_victim.method" not in mixed
     assert mixed["on_hit.method"] == Method(Lru, "on_hit")
-    own = simulation(eviction=Newest)
+    own = simulation(eviction=OwnLru)
     assert not [name for name in facts_of(own.network) if name.endswith(".method")]
+
+
+def test_a_users_policy_and_its_plain_numba_helper_run_in_such_a_loop(monkeypatch):
+    monkeypatch.setattr(drivers, "LONG_RUN", 0)
+    assert figures(eviction=OwnLru)["cache_hits"] == figures()["cache_hits"]

@@ -5,8 +5,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from pydantic import Field
 
-from icnsim.compiled import Record, number, part, record, table
-from icnsim.engine.entries import expect_rows
+from icnsim.compiled import Record, number, part, prefetch_row, record, table
 from icnsim.engine.policy import Policy
 from icnsim.engine.state import NONE, State
 from icnsim.engine.store import room_for
@@ -103,7 +102,7 @@ class DeepQEviction(Random):
         first = end - count
         for place in range(first, end):
             if place + 8 < residents and values[place + 8].due <= now:
-                expect_rows(net, self.residents[router.first_slot + place + 8])
+                prefetch_row(net.entries, self.residents[router.first_slot + place + 8])
             self.refresh(net, router.first_slot + place, now)
         for place in range(first, end):
             weakest = place if values[place].score < lowest else weakest

@@ -5,10 +5,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 from pydantic import Field
 
-from icnsim.compiled import Record, number, part, record, table
+from icnsim.compiled import Record, number, part, prefetch_row, record, table
 from icnsim.compiled.lanes import F, larger, smaller, store
 from icnsim.compiled.vectors import quick_exp, quick_log
-from icnsim.engine.entries import expect_rows
 from icnsim.engine.state import State
 from icnsim.engine.store import room_for
 from icnsim.learning.layout import HALF_LIVES, SCALES
@@ -60,7 +59,7 @@ class Valued(Scored):
         router = net.nodes[node]
         for place in range(router.residents):
             if place + 4 < router.residents:
-                expect_rows(net, self.heap[router.first_slot + place + 4].entry)
+                prefetch_row(net.entries, self.heap[router.first_slot + place + 4].entry)
             slot = self.heap[router.first_slot + place]
             score = self.score(net, slot.entry)
             self.settle(router, place + 1, place, score, slot.order, slot.entry)
