@@ -227,9 +227,8 @@ class State(Tables):
 
     # Timers and clients take rows of these tables too.
     packets = table(PACKET, per="packet", block=PACKET_BLOCK)
-    headers = table(
-        np.int64, ndim=2, fixed=True
-    )  # A row for each field that was declared with `header`.
+    # A row for each field that was declared with `header`.
+    headers = table(np.int64, ndim=2, fixed=True)
     ack_qs = table(np.float64, per="packet")  # The upstream's best Q.
     spare_packets = table(np.int32, per="packet")
     packets_used = number(int)
@@ -245,9 +244,8 @@ class State(Tables):
     costs = table(COST, per="measured entry", block=ENTRY_BLOCK)
     freshness = table(FRESHNESS, per="fresh entry")
     fresh_until = header(float, fixed=True)  # Carried only where the TTL counts from the origin.
-    lacking_bytes = header(
-        int, fixed=True
-    )  # Carried only where caches of objects meet requests with sizes.
+    # Carried only where caches of objects meet requests with sizes.
+    lacking_bytes = header(int, fixed=True)
     victims = table(np.int32, per="listed entry")  # Those that have left for the present newcomer.
 
     pits = table(PIT, per="pit", block=PIT_BLOCK)
@@ -289,12 +287,10 @@ class State(Tables):
     sized = number(bool, fixed=True)
     measures = number(bool, fixed=True)
     tracing = number(bool, fixed=True)
-    fallible = number(
-        bool, fixed=True
-    )  # A link has a rate or loses packets, or something has failed.
-    timed = number(
-        bool, fixed=True
-    )  # Every waiter has a timer, not only those that a loss has struck.
+    # A link has a rate or loses packets, or something has failed.
+    fallible = number(bool, fixed=True)
+    # Every waiter has a timer, not only those that a loss has struck.
+    timed = number(bool, fixed=True)
     lifetime = number(float)
     # Per content, its packets on links. Kept where timers must end circles of waits, though no
     # lifetime was given: they then run out only once nothing is on its way.
