@@ -2,10 +2,13 @@
 
 import numpy as np
 
-from icnsim.compiled import compiled, prefetch, prefetch_row, tell
+from icnsim.compiled import Record, compiled, prefetch, prefetch_row, tell
 from icnsim.compiled.vectors import scramble
 from icnsim.engine.routes import custodian_of, route
 from icnsim.engine.state import NONE, State
+
+HOPS_AHEAD = 4
+LEAD = 8  # Remembered entries that are loaded before their turn to be forgotten.
 
 
 @compiled
@@ -27,6 +30,19 @@ def expect_interest(net: State, node: int, content: int) -> None:
         prefetch_row(net.entries, net.buckets[bucket_of(net, node, content)])
     else:
         expect(net, node, content)
+
+
+@compiled
+def expect_request(net: State, node: int, content: int) -> None:
+    """The same along the first hops of its path, which may follow each other too fast for that."""
+    for _ in range(HOPS_AHEAD):
+        expect_interest(net, node, content)
+        if net.nodes[node].memory == 0:
+            return
+        face = route(net, node, custodian_of(net, content)).face
+        if face == NONE:
+            return
+        node = net.faces[face].peer
 
 
 @compiled
@@ -103,6 +119,8 @@ def remember(net: State, entry: int) -> None:
     """Hold the entry in its router's bounded memory, which forgets by second chance."""
     row = net.entries[entry]
     router = net.nodes[row.node]
+    if router.lead < min(LEAD, router.remembered):
+        scout(net, router)
     row.recent = row.later != NONE
     if row.recent:
         return
@@ -124,9 +142,16 @@ def remember(net: State, entry: int) -> None:
             newest.later, candidate.later = candidate.later, NONE
             router.remembered -= 1
             release(net, oldest)
-        coming = net.entries[net.entries[router.newest].later]
-        expect(net, coming.node, coming.content)
-        prefetch_row(net.entries, coming.later)
+        router.lead = max(router.lead - 1, 0)
+
+
+@compiled
+def scout(net: State, router: Record) -> None:
+    """Load one more of the oldest. Several in a row would each have to wait for the last."""
+    passed = net.entries[router.scout if router.lead else router.newest]
+    expect(net, passed.node, passed.content)
+    prefetch_row(net.entries, passed.later)
+    router.scout, router.lead = passed.later, router.lead + 1
 
 
 def rehash(net: State) -> None:

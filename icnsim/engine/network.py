@@ -26,6 +26,7 @@ from icnsim.workload.stream import Workload
 
 MOST_ROWS = 2**31 - 1
 MOST_TRACED = 20_000_000
+MOST_FORESEEN = 2**20
 THINGS = ("node", "face", "slot", "entry", "packet", "pit", "content")  # Of tables' rows.
 
 
@@ -50,6 +51,7 @@ class Network:
         self._actions: deque[tuple[Callable[..., Any], tuple[Any, ...]]] = deque()
         self._settling = False
         self._content_rows = len(self.contents)
+        self._foreseen = 4 * ENTRY_RESERVE  # The fewest entries that their table grows to.
         self._is_cramped = native(is_cramped)
         layout.lay_nodes(self)
         layout.lay_faces(self)
@@ -119,8 +121,9 @@ class Network:
             policy.add_contents(self, self.contents.batches[0])
             self.policies.setdefault(policy.part, {}).update(dict.fromkeys(nodes, policy))
             wiring.wire(self, policy, nodes)
-        self.check_memory(np.maximum(net.nodes["slots"], net.nodes["memory"]))
+        entries = self.check_memory(np.maximum(net.nodes["slots"], net.nodes["memory"]))
         self.make_room()
+        self._foreseen = min(1 << entries.bit_length(), MOST_FORESEEN)
         for policy, nodes in policies.items():
             policy.start(self, nodes)
 
@@ -179,12 +182,14 @@ class Network:
             self._settling = False
         self.on_settled()
 
-    def check_memory(self, entries_per_node: np.ndarray) -> None:
+    def check_memory(self, entries_per_node: np.ndarray) -> int:
+        """Returns about how many entries the run will have at most."""
         most = np.minimum(entries_per_node, len(self.contents)).sum(dtype=float)
         # A request leaves at most one entry at each hop.
         entries = min(most, float(self.net.requests) * np.sqrt(len(self.names)))
         per_entry = self._row_bytes("entry", "listed entry")
         require_memory(entries * (per_entry + 32) * 2, f"{entries:,.0f} cache entries")
+        return int(entries)
 
     def make_room(self) -> None:
         """Grow whichever tables the next event might overflow."""
@@ -197,7 +202,7 @@ class Network:
             net.spare_packets[old:] = net.spare_pits[old:] = np.arange(old, 2 * rows)
             wiring.lay_headers(self)
         if net.entries_used + ENTRY_RESERVE > (old := len(net.entries)):
-            new = max(2 * old, 4 * ENTRY_RESERVE)
+            new = max(2 * old, self._foreseen)
             kept = ["measured entry"] * net.measures + ["fresh entry"] * (net.ttl > 0)
             self._grow(old, new, "entry", "listed entry", *kept)
             net.spare_entries[old:] = np.arange(old, new)

@@ -5,7 +5,7 @@ A request is usually its own Interest. A download is many, and a prefetch is nob
 
 from icnsim.compiled import compiled, seldom, tell
 from icnsim.engine.calendar import set_alarm
-from icnsim.engine.entries import expect, expect_interest
+from icnsim.engine.entries import expect, expect_request
 from icnsim.engine.metrics import count_end, count_start, trace
 from icnsim.engine.packets import free_packet, new_interest
 from icnsim.engine.state import CACHE_HIT, CHUNK, ENDED, ISSUED, NONE, REQUEST, START, State
@@ -20,7 +20,7 @@ def replay(net: State) -> int:
     net.replayed += 1
     if row + 2 < len(net.request_nodes):
         expect(net, net.request_nodes[row + 2], net.request_contents[row + 2])
-        expect_interest(net, net.request_nodes[row + 1], net.request_contents[row + 1])
+        expect_request(net, net.request_nodes[row + 1], net.request_contents[row + 1])
     elif row + 1 == len(net.request_nodes):
         net.until = 0.0  # For the next chunk.
     if net.play:
