@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from functools import cache
 from traceback import walk_stack
 from types import FrameType
-from typing import Any, get_type_hints
+from typing import Any, get_args, get_origin, get_type_hints
 
 from numba import types
 from numba.core.cgutils import unpack_tuple
@@ -107,7 +107,7 @@ def summing[Function: Callable[..., Any]](function: Function) -> Function:
 def native[Function: Callable[..., Any]](function: Function, owner: type | None = None) -> Function:
     """The compiled form of a function or of a method of `owner`, callable from Python.
 
-    Annotations give the signature: `int`, `float`, `bool` and classes of `Tables`.
+    Annotations give the signature: `int`, `float`, `bool`, classes of `Tables`, and tuples.
     """
     return function if UNCOMPILED else entry_point(function, owner).entry_point
 
@@ -128,10 +128,16 @@ def entry_point(function: Any, owner: type | None) -> Any:
         declared = vars(next(bases))[function.__name__]
     hints = {"self": owner, **get_type_hints(declared)}
     kinds = [hints[name] for name in ("return", *inspect.signature(declared).parameters)]
-    returns, *takes = (SCALARS.get(kind) or kind.numba_type() for kind in kinds)
+    returns, *takes = map(_numba_type, kinds)
 
     modules = {item.__module__ for item in (function, owner or function)}
     return build(function, returns(*takes), modules, {})
+
+
+def _numba_type(kind: Any) -> Any:
+    if get_origin(kind) is tuple:
+        return types.Tuple([*map(_numba_type, get_args(kind))])
+    return SCALARS.get(kind) or kind.numba_type()
 
 
 def build(function: Any, signature: Any, modules: set[str], facts: Facts) -> Any:

@@ -101,6 +101,20 @@ def take_event(net: State, listed: bool) -> int:
     return net.short_list[net.listed].item
 
 
+def take_sent(net: State) -> tuple[int, int, int, float, int]:
+    """For a driver that carries packets itself: the row, kind, face, time and order of the next.
+
+    With none left it gives NONE, and the time and order of the first alarm, which stays.
+    """
+    if net.listed:
+        event = net.short_list[net.listed - 1]
+        row = take_event(net, True)
+        return row, net.packets[row].kind, event.face, event.time, event.order
+    if net.heaped:
+        return NONE, NONE, NONE, net.heap[0].time, net.heap[0].order
+    return NONE, NONE, NONE, np.inf, NONE
+
+
 @seldom
 def take_heaped(net: State) -> int:
     """The next packet on its link takes its place."""

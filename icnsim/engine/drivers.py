@@ -9,7 +9,7 @@ import simpy
 
 from icnsim.compiled import native
 from icnsim.compiled.specialising import specialised
-from icnsim.engine.calendar import take_event
+from icnsim.engine.calendar import take_event, take_sent
 from icnsim.engine.clock import PACKETS, REQUESTS
 from icnsim.engine.facts import facts_of
 from icnsim.engine.loop import (
@@ -145,7 +145,8 @@ class Processes(Driver):
     def __init__(self, network: Network) -> None:
         super().__init__(network)
         self.handle, self.ring, self.replay = native(handle), native(ring), native(replay)
-        self.take_event, self.next_request_time = native(take_event), native(next_request_time)
+        self.take_event, self.take_sent = native(take_event), native(take_sent)
+        self.next_request_time = native(next_request_time)
         self.net.most_listed = NONE  # Packets pass through the list, and only alarms stay.
         env, nodes = self.env, range(len(self.net.nodes))
         self.inboxes = [Box(env) for _ in nodes]
@@ -210,13 +211,12 @@ class Processes(Driver):
 
     def collect(self) -> None:
         net, env = self.net, self.env
-        sent, net.listed = net.short_list[: net.listed].tolist(), 0
-        for due_s, order, row, face in reversed(sent):
-            kind = self.network.packet_kinds[net.packets["kind"].item(row)]
-            self.outboxes[face].put(
-                tuple.__new__(Packet, (row, kind, self.peers[face], due_s, order))
-            )
-        due_s, order, *_ = net.heap[:1].item() if net.heaped else (inf, NONE)
+        while True:
+            row, kind, face, due_s, order = self.take_sent(net)
+            if row == NONE:
+                break
+            packet = row, self.network.packet_kinds[kind], self.peers[face], due_s, order
+            self.outboxes[face].put(tuple.__new__(Packet, packet))
         if order != self.alarm and order != NONE:
             env.at(due_s, PACKETS + order, order).callbacks.append(self.on_alarm)
         self.alarm = order
