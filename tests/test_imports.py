@@ -23,6 +23,10 @@ def test_help_imports_nothing_heavy():
     assert "typer" in found and not found & {"numpy", "polars", "networkx", "numba", "jax"}
 
 
+def test_listing_the_verbs_needs_no_settings():
+    assert "pydantic" not in imported_by("--help")
+
+
 def test_a_run_imports_nothing_of_studies():
     found = imported_by("run", "thesis", "zipf:requests=9")
     assert "numba" in found and not found & {"icnsim.study", "scipy.sparse", "scipy.special"}

@@ -6,9 +6,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from icnsim.balancer.settings import Settings
 from icnsim.cli.compare import comparison
-from icnsim.cli.options import Json, Out, Plugins, Seeds, with_settings
+from icnsim.cli.options import Json, Out, Plugins, Seeds
 from icnsim.cli.output import print_json
 from icnsim.cli.report import Metrics, Overwrite, print_results
 
@@ -16,7 +15,6 @@ if TYPE_CHECKING:
     from icnsim.analysis.results import Results
 
 
-@with_settings(Settings)
 def balance(
     workload: Annotated[
         str, typer.Argument(help="paper, city, city:users=20000, or a CSV file of events.")

@@ -8,18 +8,16 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from icnsim.cli.options import Json, Out, Plugins, Seeds, with_settings
+from icnsim.cli.options import Json, Out, Plugins, Seeds
 from icnsim.cli.output import progress_bar
 from icnsim.cli.report import Metrics, Overwrite, print_results
 from icnsim.errors import InputError
 from icnsim.plugins import load_plugins
-from icnsim.settings import Settings
 
 if TYPE_CHECKING:
     from icnsim.analysis.results import Results
 
 
-@with_settings(Settings)
 def compare(
     topology: Annotated[
         str | None, typer.Argument(help="A file or a name.  [default: topozoo/Geant2012]")

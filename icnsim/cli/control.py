@@ -6,15 +6,13 @@ from typing import Annotated, Any
 
 import typer
 
-from icnsim.cli.options import Json, with_settings
+from icnsim.cli.options import Json
 from icnsim.cli.output import print_json, print_table, progress_bar
-from icnsim.control.settings import Settings
 from icnsim.errors import InputError
 
 PICTURES = (".png", ".svg", ".pdf")
 
 
-@with_settings(Settings)
 def control(
     task: Annotated[str, typer.Argument(help="pendulum, cart-pole or cart-pole:dynamics=legacy.")],
     plot: Annotated[

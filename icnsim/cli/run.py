@@ -5,11 +5,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from icnsim.cli.options import Json, Plugins, with_settings
+from icnsim.cli.options import Json, Plugins
 from icnsim.cli.output import print_json, print_notes, print_table, progress_bar
 from icnsim.plugins import load_plugins
-from icnsim.policies.catalogue import PARTS
-from icnsim.settings import Settings
 
 if TYPE_CHECKING:
     from icnsim.analysis.result import Result
@@ -27,7 +25,6 @@ SHOWN_IF_KNOWN = (
 SHOWN_BY_GROUP = ("requests", "failed", "hit_ratio", "byte_hit_ratio", "mean_delay_ms")
 
 
-@with_settings(Settings)
 def run(
     topology: Annotated[str, typer.Argument(help="A file, or a name such as topozoo/Geant2012.")],
     workload: Annotated[str, typer.Argument(help="A file, or a name such as zipf:alpha=0.9.")],
@@ -58,6 +55,8 @@ def run(
 
 
 def _print(result: Result, json: bool) -> None:
+    from icnsim.policies.catalogue import PARTS
+
     summary, trace = result.summary, result.trace
     if json:
         tables = {"trace": trace, "per_request": result.per_request}

@@ -132,7 +132,9 @@ def _with_imports(modules: set[str]) -> set[str]:
 
 @cache
 def _imported_by(module: str) -> set[str]:
-    names = _imports(ast.parse(_source(module) or "").body)
+    source = _source(module) or b""
+    end = source.find(b"\n\n\n", source.rfind(b"import "))  # Parsing all would slow a small run.
+    names = _imports(ast.parse(source[:end] if end > 0 else source).body)
     ours = (name for name in names if name.partition(".")[0] == "icnsim")
     return {name if _path(name) else name.rpartition(".")[0] for name in ours}
 
