@@ -9,6 +9,11 @@ from pathlib import Path
 from icnsim.errors import InputError
 
 
+def is_built_in(module: str) -> bool:
+    """Whether the module of this name is icnsim's own, and not a user's."""
+    return module.startswith("icnsim.")
+
+
 def load_plugins(plugins: Iterable[str]) -> None:
     """Each is a `.py` file, or a module that is installed or lies in the working directory."""
     for plugin in plugins:

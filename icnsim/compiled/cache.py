@@ -17,6 +17,8 @@ from llvmlite.binding import get_host_cpu_name
 from numba.core.caching import FunctionCache
 from numba.core.runtime import rtsys
 
+from icnsim.plugins import is_built_in
+
 PACKAGE = Path(__file__).parents[1]
 IMPORTED_AT = time.time()
 
@@ -71,7 +73,7 @@ def _root() -> Path:
 
 def _folder(modules: set[str], label: str) -> Path | None:
     """Named after every source that the function depends on: Numba checks only its own file."""
-    if not all(module.startswith("icnsim.") for module in modules):
+    if not all(map(is_built_in, modules)):
         return None
     digest = hashlib.sha256(
         f"{label}{PACKAGE}{numba.__version__}{numba.config.BOUNDSCHECK}".encode()

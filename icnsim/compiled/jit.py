@@ -21,6 +21,7 @@ from icnsim.compiled.convention import invoke
 from icnsim.compiled.linking import Facts, pipeline
 from icnsim.compiled.plain import UNCOMPILED, or_plain
 from icnsim.hints import settled
+from icnsim.plugins import is_built_in
 
 # Reference counting is the main cost of a packet loop. Without it (`_nrt`, not a public option)
 # compiled code cannot allocate, so Python grows the tables between bursts.
@@ -45,13 +46,9 @@ def _widened(args: tuple[Any, ...]) -> tuple[Any, ...]:
     return tuple(types.int64 if t in types.signed_domain else t for t in map(types.unliteral, args))
 
 
-def _is_ours(function: Callable[..., Any]) -> bool:
-    return function.__module__.startswith("icnsim.")
-
-
 def _options(function: Callable[..., Any]) -> dict[str, Any]:
     """A wrong index in a user's code raises IndexError. The tests check icnsim's own."""
-    return OPTIONS | {"boundscheck": not _is_ours(function)}
+    return OPTIONS | {"boundscheck": not is_built_in(function.__module__)}
 
 
 @cache
@@ -59,7 +56,7 @@ def _inner(function: Callable[..., Any], *fastmath: str, inline: bool = True) ->
     if UNCOMPILED:
         return function
     options = {"forceinline": inline, "no_cpython_wrapper": True, "fastmath": set(fastmath)}
-    compiler = pipeline(None if _is_ours(function) else {})
+    compiler = pipeline(None if is_built_in(function.__module__) else {})
     return _Inner(settled(function), {}, _options(function) | options, compiler)
 
 

@@ -72,9 +72,10 @@ class Burst(Driver):
             self.wait_until(self.env.now)
 
     def run_loop(self, net: State, to_the_end: bool) -> None:
-        state = net.epoch, len(net.entries), len(self.network.tables)
-        if state != self.chosen_for and max(net.requests, net.issued) >= LONG_RUN:
-            self.chosen_for, self.burst = state, specialised(burst, facts_of(self.network))
+        if max(net.requests, net.issued) >= LONG_RUN:
+            state = net.epoch, len(net.entries), len(self.network.tables)
+            if state != self.chosen_for:
+                self.chosen_for, self.burst = state, specialised(burst, facts_of(self.network))
         self.burst(net, to_the_end)
 
     def wait_until(self, time_s: float) -> None:

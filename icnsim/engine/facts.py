@@ -7,6 +7,7 @@ import numpy as np
 from icnsim.compiled.specialising import Method
 from icnsim.compiled.tables import ENTRY_BLOCK
 from icnsim.engine.state import HOOK_NAMES, State
+from icnsim.plugins import is_built_in
 
 if TYPE_CHECKING:
     from icnsim.engine.network import Network
@@ -36,7 +37,7 @@ def _sole_methods(network: Network) -> dict[str, Method]:
     methods = {
         tables.hook(name): Method(type(tables), name)
         for tables in network.tables
-        if type(tables).__module__.startswith("icnsim.")
+        if is_built_in(type(tables).__module__)
         for name in tables.hooked()
     }
     facts = {}

@@ -9,6 +9,7 @@ from typing import Any
 
 from icnsim.errors import InputError
 from icnsim.hints import settled
+from icnsim.plugins import is_built_in
 
 log = logging.getLogger("icnsim")
 
@@ -16,7 +17,7 @@ log = logging.getLogger("icnsim")
 def own_methods(kind: type) -> dict[str, Any]:
     """Those that do not come from icnsim."""
     owners = {name: base for base in reversed(kind.__mro__) for name in vars(base)}
-    theirs = (name for name, base in owners.items() if not base.__module__.startswith("icnsim."))
+    theirs = (name for name, base in owners.items() if not is_built_in(base.__module__))
     return {name: method for name in theirs if callable(method := getattr(kind, name))}
 
 

@@ -12,6 +12,7 @@ from icnsim.engine.policy import Policy
 from icnsim.engine.state import HOOK_NAMES, TRIGGERS
 from icnsim.errors import InputError
 from icnsim.names import Options, options_of, parse, validate
+from icnsim.plugins import is_built_in
 from icnsim.policies.catalogue import PARTS, SCHEMES, parts_of, policy_class
 from icnsim.policies.methods import check_signatures, check_spelling, names_used, own_methods
 from icnsim.policies.python.bases import Strategy
@@ -70,7 +71,7 @@ class Choice(NamedTuple):
 
 def python_hooks(kind: type) -> set[str]:
     """A method that the class's bases do not have is a mere helper if the class calls it."""
-    theirs = [base for base in kind.__mro__ if base.__module__.startswith("icnsim.")]
+    theirs = [base for base in kind.__mro__ if is_built_in(base.__module__)]
     helpers = names_used(kind) - {name for base in theirs for name in vars(base)}
     return own_methods(kind).keys() & set(METHODS) - helpers
 

@@ -26,6 +26,7 @@ from icnsim.compiled import Tables
 from icnsim.errors import InputError
 from icnsim.hints import settled
 from icnsim.names import Registry
+from icnsim.plugins import is_built_in
 from icnsim.study.jobs import Job, digest
 
 _by_fingerprint: dict[str, Any] = {}
@@ -37,7 +38,7 @@ class Source(NamedTuple):
 
 
 def is_own(kind: object) -> TypeGuard[type]:
-    return isinstance(kind, type) and not kind.__module__.startswith("icnsim.")
+    return isinstance(kind, type) and not is_built_in(kind.__module__)
 
 
 @cache
