@@ -7,6 +7,7 @@ import numpy as np
 import simpy
 
 from icnsim.engine.state import NONE
+from icnsim.learning.layout import SIGNALS
 from icnsim.learning.routers import Stack
 from icnsim.policies.learned.batches import Batches
 from icnsim.policies.learned.predictor import Predictor
@@ -32,8 +33,10 @@ def train(
     group, made = min(GROUP, routers), 0
     used, waited = np.zeros((2, len(predictor.weights)))
     batches = Batches(predictor, group, STEPS // group, batch_size)
+    # Rounds while the requests grow by a factor of e. Fewer routers and inputs have less to learn.
+    pace = min(max(routers * (SIGNALS + stack.shape.labels) * 2 // 5, 60), 120)
     while True:
-        wait = min(max(made // 120, 250), interval)  # At first there is most to learn.
+        wait = min(max(made // pace, 250), interval)  # At first there is most to learn.
         yield after_requests(wait)
         made += wait
         waited += 1
