@@ -8,7 +8,7 @@ from icnsim.engine.routes import custodian_of, route
 from icnsim.engine.state import NONE, State
 
 HOPS_AHEAD = 4
-LEAD = 8  # Remembered entries that are loaded before their turn to be forgotten.
+LEAD = 32  # Remembered entries that are loaded before their turn to be forgotten.
 
 
 @compiled

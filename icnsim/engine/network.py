@@ -205,7 +205,7 @@ class Network:
             new = max(2 * old, self._foreseen)
             kept = ["measured entry"] * net.measures + ["fresh entry"] * (net.ttl > 0)
             self._grow(old, new, "entry", "listed entry", *kept)
-            net.spare_entries[old:] = np.arange(old, new)
+            net.spare_entries[old:] = np.arange(old, new, dtype=np.int32)
             # Collisions cost more than room does, until the processor's cache is full.
             net.buckets = aligned_zeros(max(4 * new, min(16 * new, 2**20)), net.buckets.dtype)
             net.buckets[:] = NONE
