@@ -142,9 +142,9 @@ def look_ahead(net: State, packet: int, hint: int, last: int) -> None:
     """Start to load what a link's next two packets will need, in two steps."""
     header = net.packets[packet]
     if hint < 0:
-        prefetch(net.entries, net.buckets[~hint & len(net.buckets) - 1])
+        prefetch_row(net.entries, net.buckets[~hint & len(net.buckets) - 1])
     elif header.receiver == NONE:
-        prefetch(net.entries, net.pits[hint].entry)
+        prefetch_row(net.entries, net.pits[hint].entry)
         prefetch_row(net.packets, net.pits[hint].first)
         expect(net, header.node, header.content)
     if packet != last:
