@@ -18,7 +18,7 @@ SPEED = {"topology": "tree", "workload": ZIPF, "cache_size": 1000}
 SHORT = f"{CATALOGUE},requests=3e5"
 HUB = {"topology": "tree:depth=1,branching=500", "workload": SHORT}
 IN_FLIGHT = {"workload": "zipf:catalogue=1e6,rate_per_s=3e6,requests=5e5"}
-ROUNDS = 5
+ROUNDS = 9
 LEARNED = ("highest-q", "mec", "mec-coop", "deep-q", "deep-q-coop")
 OWN_LRU = Path(__file__).parents[1] / "examples" / "own_lru.py"
 

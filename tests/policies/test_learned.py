@@ -236,3 +236,16 @@ def test_deep_q_finds_the_period_of_a_loop_within_a_few_turns():
         for scheme in ("lru:eviction=belady", "deep-q")
     )
     assert own > 0.6 * best
+
+
+@pytest.mark.parametrize(
+    ("topology", "workload", "wait"),
+    [("tree", "zipf", 1000), ("tree", "churn", 500), ("topozoo/Geant2012", "zipf", 500)],
+)
+def test_fewer_routers_and_inputs_wait_longer_between_rounds_of_training(topology, workload, wait):
+    simulation = icnsim.Simulation(topology, f"{workload}:requests=62000", scheme="deep-q")
+    rounds = []
+    simulation.networks.after_training.append(lambda _: rounds.append(simulation.requests_made))
+    simulation.run()
+    assert rounds[:2] == [250, 500]
+    assert rounds[-1] - rounds[-2] == pytest.approx(wait, rel=0.04)
