@@ -26,7 +26,6 @@ from icnsim.workload.stream import Workload
 
 MOST_ROWS = 2**31 - 1
 MOST_TRACED = 20_000_000
-MOST_FORESEEN = 2**20
 THINGS = ("node", "face", "slot", "entry", "packet", "pit", "content")  # Of tables' rows.
 
 
@@ -51,7 +50,6 @@ class Network:
         self._actions: deque[tuple[Callable[..., Any], tuple[Any, ...]]] = deque()
         self._settling = False
         self._content_rows = len(self.contents)
-        self._foreseen = 4 * ENTRY_RESERVE  # The fewest entries that their table grows to.
         self._is_cramped = native(is_cramped)
         layout.lay_nodes(self)
         layout.lay_faces(self)
@@ -121,9 +119,8 @@ class Network:
             policy.add_contents(self, self.contents.batches[0])
             self.policies.setdefault(policy.part, {}).update(dict.fromkeys(nodes, policy))
             wiring.wire(self, policy, nodes)
-        entries = self.check_memory(np.maximum(net.nodes["slots"], net.nodes["memory"]))
+        self.check_memory(np.maximum(net.nodes["slots"], net.nodes["memory"]))
         self.make_room()
-        self._foreseen = min(1 << entries.bit_length(), MOST_FORESEEN)
         for policy, nodes in policies.items():
             policy.start(self, nodes)
 
@@ -182,14 +179,12 @@ class Network:
             self._settling = False
         self.on_settled()
 
-    def check_memory(self, entries_per_node: np.ndarray) -> int:
-        """Returns about how many entries the run will have at most."""
+    def check_memory(self, entries_per_node: np.ndarray) -> None:
         most = np.minimum(entries_per_node, len(self.contents)).sum(dtype=float)
         # A request leaves at most one entry at each hop.
         entries = min(most, float(self.net.requests) * np.sqrt(len(self.names)))
         per_entry = self._row_bytes("entry", "listed entry")
         require_memory(entries * (per_entry + 32) * 2, f"{entries:,.0f} cache entries")
-        return int(entries)
 
     def make_room(self) -> None:
         """Grow whichever tables the next event might overflow."""
@@ -202,14 +197,15 @@ class Network:
             net.spare_packets[old:] = net.spare_pits[old:] = np.arange(old, 2 * rows)
             wiring.lay_headers(self)
         if net.entries_used + ENTRY_RESERVE > (old := len(net.entries)):
-            new = max(2 * old, self._foreseen)
+            new = max(2 * old, 4 * ENTRY_RESERVE)
             kept = ["measured entry"] * net.measures + ["fresh entry"] * (net.ttl > 0)
             self._grow(old, new, "entry", "listed entry", *kept)
             net.spare_entries[old:] = np.arange(old, new, dtype=np.int32)
             # Collisions cost more than room does, until the processor's cache is full.
-            net.buckets = aligned_zeros(max(4 * new, min(16 * new, 2**20)), net.buckets.dtype)
-            net.buckets[:] = NONE
-            native(rehash)(net)
+            if (buckets := max(4 * new, min(16 * new, 2**20))) > len(net.buckets):
+                net.buckets = aligned_zeros(buckets, net.buckets.dtype)
+                net.buckets[:] = NONE
+                native(rehash)(net)
         if self._is_cramped(net):
             if net.traced > MOST_TRACED:
                 raise InputError(

@@ -23,7 +23,8 @@ def start(tmp_path, monkeypatch):
     """Starts a program that prints what compiled callers of these callees return."""
     package = tmp_path / "icnsim"
     shutil.copytree(Path(icnsim.__file__).parent / "compiled", package / "compiled")
-    shutil.copy(Path(icnsim.__file__).with_name("hints.py"), package)
+    for name in ("errors.py", "hints.py", "plugins.py"):
+        shutil.copy(Path(icnsim.__file__).with_name(name), package)
     (package / "__init__.py").touch()
     for name, (statement, callee) in IMPORTS.items():
         (package / f"{name}.py").write_text(CALLEE.format(1))
