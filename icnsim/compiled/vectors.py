@@ -51,6 +51,12 @@ def quick_log(x: Any) -> Any:
 
 
 @compiled
+def above_log2(x: float) -> float:
+    """Over the logarithm to base 2 of a number from 1e-37 to 1e37, by at most 0.11."""
+    return bits_of(F(x)) / UNIT - BIAS + 0.1
+
+
+@compiled
 def quick_exp(x: Any) -> Any:
     """The exponential, to 1e-4 of its value. `x` is clipped to ±40."""
     x = smaller(larger(x, F(-40)), F(40))

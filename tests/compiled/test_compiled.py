@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from icnsim.compiled import Tables, ask, ask_python, native, number, resize, table
-from icnsim.compiled.vectors import scramble, without_lowest_bit
+from icnsim.compiled.vectors import above_log2, scramble, without_lowest_bit
 
 
 class Counter(Tables):
@@ -83,6 +83,16 @@ def test_hashes_and_bits_hold_where_signed_arithmetic_would_wrap():
     for key in (0, 7, 2**31 - 1, 2**62):
         assert native(scrambled)(key) == (key * 0x2545F4914F6CDD1D) % 2**64 >> 30
     assert [native(rest)(word) for word in (12, -(2**63), 1 - 2**63)] == [8, 0, -(2**63)]
+
+
+def above(x: float) -> float:
+    return above_log2(x)
+
+
+def test_the_bound_on_a_logarithm_is_above_it_and_near():
+    numbers = 10 ** np.random.default_rng(0).uniform(-37, 37, 5000)
+    excess = np.array([*map(native(above), numbers)]) - np.log2(numbers)
+    assert 0.01 < excess.min() < excess.max() < 0.11
 
 
 def test_a_python_callee_answers_or_raises():

@@ -7,7 +7,7 @@ from pydantic import Field
 
 from icnsim.compiled import Record, number, part, prefetch_row, record, table
 from icnsim.compiled.lanes import F, larger, smaller, store
-from icnsim.compiled.vectors import quick_exp, quick_log
+from icnsim.compiled.vectors import above_log2, quick_exp, quick_log
 from icnsim.engine.state import State
 from icnsim.engine.store import room_for
 from icnsim.learning.layout import HALF_LIVES, SCALES
@@ -47,7 +47,10 @@ class Valued(Scored):
 
     def choose_victim(self, net: State, newcomer: int) -> int:
         lowest = self.lowest(net, newcomer)
-        return lowest.entry if self.score(net, newcomer) > lowest.score + self.margin else newcomer
+        return lowest.entry if self.beats(net, newcomer, lowest.score + self.margin) else newcomer
+
+    def beats(self, net: State, entry: int, bar: float) -> bool:
+        return self.score(net, entry) > bar
 
     def on_hit(self, net: State, entry: int) -> None:
         self.rescore(net, entry)
@@ -117,9 +120,19 @@ class Mec(Valued):
 
     def score(self, net: State, entry: int) -> float:
         """All counts fade alike, so adding the time of the last request keeps scores comparable."""
+        cost, half_lives = self.at_last_request(net, entry)
+        return np.log2(cost) + half_lives
+
+    def beats(self, net: State, entry: int, bar: float) -> bool:
+        """Most newcomers fall so far short that they need no exact logarithm."""
+        cost, half_lives = self.at_last_request(net, entry)
+        return above_log2(cost) + half_lives > bar and self.score(net, entry) > bar
+
+    def at_last_request(self, net: State, entry: int) -> tuple[float, float]:
+        """The content's expected cost, and the router's clock in half-lives."""
         content, scale = self.demand.contents[entry], self.judges[net.entries[entry].node].scale
         cost = (content.counts[scale] + TINY) * (net.costs[entry].q + TINY)
-        return np.log2(cost / max(room_for(net, entry), 1)) + content.clock / HALF_LIVES[scale]
+        return cost / max(room_for(net, entry), 1), content.clock / HALF_LIVES[scale]
 
     def on_request(self, net: State, entry: int, request: int) -> None:
         self.demand.count(net, entry)
